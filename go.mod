@@ -1,0 +1,3 @@
+module github.com/staunch/staunch
+
+go 1.26
