@@ -23,7 +23,8 @@ func Diagnose(err error) Diagnostic {
 	if err == nil {
 		return Diagnostic{}
 	}
-	return newDiagnostic(errorText(err))
+	text, _ := errorText(err)
+	return newDiagnostic(text)
 }
 
 func newDiagnostic(text string) Diagnostic {

@@ -17,21 +17,25 @@ func Error(err error) error {
 
 type redactedError struct{ cause error }
 
-func (e *redactedError) Error() string { return Text(errorText(e.cause)) }
+func (e *redactedError) Error() string {
+	text, _ := errorText(e.cause)
+	return Text(text)
+}
 
 func (e *redactedError) Unwrap() error { return e.cause }
 
 // Format stops %#v from printing the cause's fields.
 func (e *redactedError) Format(f fmt.State, verb rune) { formatText(f, verb, e.Error()) }
 
-// errorText is err.Error() for an error that may be broken.
-func errorText(err error) (text string) {
+// errorText is err.Error() for an error that may be broken, in which case ok is
+// false and the text says so.
+func errorText(err error) (text string, ok bool) {
 	defer func() {
 		if recover() != nil {
 			text = panicNote(err)
 		}
 	}()
-	return err.Error()
+	return err.Error(), true
 }
 
 // panicNote stands in for a value whose method panicked. It leaves out the

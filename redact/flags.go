@@ -1,0 +1,93 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// A one-letter flag carries a secret only after certain commands.
+var commandsByFlag = map[byte][]string{
+	'p': {"mysql", "mariadb", "mongo", "sshpass", " login"},
+	'P': {"sqlcmd", "bcp ", "mosquitto"},
+	'a': {"redis-cli", "valkey-cli"},
+	'w': {"ldap"},
+	'b': {"curl"},
+}
+
+// flag handles the '-' at i, which may start a flag whose value is the next
+// argument. A flag written with '=' is an ordinary pair.
+func (sc *scanner) flag(i int) {
+	s := sc.s
+	start := joiner.skip(upTo(s, i, len("--")), i)
+	if i < sc.valueEnd || !letter.at(s, start) || i > 0 && !(space|quote).has(s[i-1]) && s[i-1] != '[' {
+		return
+	}
+	end := nameChar.skip(upTo(s, start, maxKeyBytes), start)
+	name, value := s[start:end], nextArgument(s, end)
+
+	if start == i+1 && followsCommand(s, i, s[start]) {
+		if len(name) > 1 || value < 0 {
+			value = start + 1 // attached: -phunter2
+		}
+		if byteAt(s, value) != '-' {
+			sc.hideValue(secret, sc.valueAt(value))
+		}
+		return
+	}
+	if value < 0 || byteAt(s, value) == '-' {
+		return
+	}
+	switch name {
+	case "u", "U", "user", "proxy-user", "auth":
+		if sc.userAndPassword(value) {
+			return
+		}
+	}
+	level := classifyKey(s, start, end)
+	if level == public || strings.HasPrefix(name, "no-") || strings.HasPrefix(name, "ask-") {
+		return
+	}
+	// "flag --password is required" has no value in it.
+	if word := wordAt(s, value); !links.has(word) && !verdicts.has(word) && word != "flag" && byteAt(s, value) != '<' {
+		sc.fieldValue(field{key: span{start, end}, level: min(level, secret), value: value})
+	}
+}
+
+// nextArgument returns the start of the argument after the one that ends at i,
+// in a command line or in a printed list of strings, or -1.
+func nextArgument(s string, i int) int {
+	if quoteAt(s, i) {
+		i = skipBackslashes(s, i) + 1
+		if byteAt(s, i) == ',' {
+			i++
+		}
+		if i = blank.skip(upTo(s, i, maxPadding), i); !quoteAt(s, i) {
+			return -1
+		}
+		return i
+	}
+	if !blank.at(s, i) {
+		return -1
+	}
+	return blank.skip(upTo(s, i, maxPadding), i)
+}
+
+func followsCommand(s string, i int, flag byte) bool {
+	line := before(s, i, 2*lookAhead)
+	mentions := func(command string) bool { return strings.Contains(line, command) }
+	isLongFlag := flag == 'p' && (strings.HasPrefix(s[i:], "-port") || strings.HasPrefix(s[i:], "-password"))
+	return !isLongFlag && slices.ContainsFunc(commandsByFlag[flag], mentions) && !(flag == 'p' && mentions("docker run"))
+}
+
+// userAndPassword masks the password in an argument of the form user:password.
+func (sc *scanner) userAndPassword(i int) bool {
+	near := upTo(sc.s, i, lookAhead)
+	user := (quote | closer).skip(near, i)
+	colon := user + strings.IndexByte(wordAt(near, user), ':')
+	if colon < user || strings.HasPrefix(near[colon:], "://") || digit.all(near[user:colon]) && isPort(near, colon+1) {
+		return false
+	}
+	value := sc.valueAt(i)
+	sc.hideValue(password, span{min(colon+1, value.end), value.end})
+	return true
+}

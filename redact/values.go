@@ -1,0 +1,162 @@
+package redact
+
+import "strings"
+
+// lookAhead bounds what a rule reads before it decides whether to mask.
+const lookAhead = 128
+
+var (
+	// Values that say that there is no secret.
+	absentValues = newWordSet(`null nil <nil <nil> (nil none undefined true false xxxxx <redacted redacted`)
+
+	authSchemes = newWordSet(`basic bearer digest token negotiate ntlm oauth apikey api-key key bot dpop jwt hmac
+		aws aws4-hmac-sha256 sharedkey signature splunk ssws hawk`)
+)
+
+// fieldValue masks the value of f, if it turns out to be a secret.
+func (sc *scanner) fieldValue(f field) {
+	s := sc.s
+	near := upTo(s, f.value, lookAhead)
+	word := s[f.value:bareEnd(near, f.value)]
+
+	if f.level <= ambiguous && isComposite(near, f.value) && !isStringList(near, f.value) {
+		return // its own keys decide
+	}
+	if f.level == suspect {
+		if looksGenerated(word) {
+			value := sc.valueAt(f.value)
+			sc.hide(value.start, value.end)
+		}
+		return
+	}
+	if quoteAt(s, f.value) || isComposite(near, f.value) {
+		// The quote may be the end of a string that holds just `password=`.
+		if !quote.at(s, f.value) || byteAt(s, f.key.start-1) != s[f.value] || quote.at(s, f.key.end) || !atDelimiter(s, f.value+1) {
+			sc.hideValue(f.level, sc.valueAt(f.value))
+		}
+		return
+	}
+	if f.style == announced && isBlockHeader(near, f.value) {
+		sc.hideBlock(f)
+		return
+	}
+	if absentValues.has(word) || strings.Trim(word, "*") == "" {
+		return
+	}
+	if f.level == authorization && sc.authorization(f.value) {
+		return
+	}
+	if f.style == announced && !(f.level == cookie && startsAssignment(s, f.value)) && isReason(near[f.value:], f.inSentence(s)) {
+		return
+	}
+
+	value := sc.valueAt(f.value)
+	switch f.level {
+	case password:
+		value.end = passphraseEnd(s, f, value.end)
+	case cookie:
+		value.end = listEnd(s, value.start, ';')
+	case authorization: // an unknown scheme, or none
+		if next := value.end + 1; byteAt(s, value.end) == ' ' && isCredentialWord(wordAt(s, next)) && !startsField(s, next) {
+			value.end = bareEnd(s, next)
+		}
+	}
+	sc.hideValue(f.level, value)
+}
+
+// authorization masks what follows a known scheme at i, and keeps the scheme.
+func (sc *scanner) authorization(i int) bool {
+	s := sc.s
+	end := tokenChar.skip(upTo(s, i, lookAhead), i)
+	if !authSchemes.has(s[i:end]) || byteAt(s, end) != ' ' {
+		return false
+	}
+	start := blank.skip(s, end)
+	switch word := wordAt(s, start); {
+	case quoteAt(s, start) && !atDelimiter(s, start+1):
+		sc.hideValue(secret, sc.valueAt(start))
+	case !isVocabulary(word) || atDelimiter(s, start+len(word)) && !blank.at(s, start+len(word)) && !verdicts.has(word):
+		sc.hideValue(secret, span{start, listEnd(s, start, ',')})
+	}
+	return true
+}
+
+// valueAt measures the value at i, without its quotes.
+func (sc *scanner) valueAt(i int) span {
+	value, ok := quoted(sc.s, i)
+	if !ok {
+		end := i
+		if isComposite(upTo(sc.s, i, lookAhead), i) {
+			end = compositeEnd(sc.s, i)
+		}
+		value = span{i, bareEnd(sc.s, end)}
+	}
+	sc.valueEnd = max(sc.valueEnd, value.end)
+	return value
+}
+
+func (sc *scanner) hideValue(level sensitivity, value span) {
+	sc.valueEnd = max(sc.valueEnd, value.end)
+	text := sc.s[value.start:value.end]
+	if text == "[]" || text == "{}" || text == "map[]" || len(text) == 1 && !alnum.has(text[0]) {
+		return
+	}
+	sc.hide(value.start, value.end)
+	if level == password {
+		sc.echoPassword(text)
+	} else if level >= secret {
+		sc.echo(text)
+	}
+}
+
+// hideBlock masks the lines of a YAML block, which are indented past its key.
+func (sc *scanner) hideBlock(f field) {
+	s := sc.s
+	indent := f.key.start - blank.skipBack(s, f.key.start, f.key.start-maxPadding)
+	end := newline.until(s, f.value)
+	for {
+		line := newline.skip(s, end)
+		if blank.skip(s, line)-line <= indent {
+			break
+		}
+		end = newline.until(s, line)
+	}
+	sc.hideValue(f.level, span{f.value, end})
+}
+
+func isBlockHeader(s string, i int) bool {
+	c := byteAt(s, i)
+	return (c == '|' || c == '>') && (newline.at(s, i+1) || joiner.at(s, i+1) && newline.at(s, i+2))
+}
+
+// passphraseEnd extends an unquoted password, which ends at end so far, over
+// spaces. It needs a definite end within a few words that are not prose.
+func passphraseEnd(s string, f field, end int) int {
+	const maxWords, maxWordBytes = 24, 20
+	inList := byteAt(s, f.key.start-1) == ';'
+	for i, words := end, 0; words < maxWords; words++ {
+		switch c := byteAt(s, i); {
+		case i == len(s) || newline.has(c) || quoteAt(s, i):
+			if inList || f.style == announced || f.startsLine(s) {
+				return i
+			}
+			return end
+		case c == ';' || c == ',' || c == '}' || c == ']' || c == ' ' && startsField(s, i+1) && !endsClause(s, i+1):
+			return i
+		case c != ' ':
+			return end
+		}
+		word := wordAt(s, i+1)
+		if word == "" || len(word) > maxWordBytes || !(alnum | nonASCII).has(word[0]) ||
+			!inList && f.style != dumped && (isVocabulary(word) || isParticiple(word)) {
+			return end
+		}
+		i += 1 + len(word)
+	}
+	return end
+}
+
+// endsClause reports whether the name at i is followed by ": ".
+func endsClause(s string, i int) bool {
+	return strings.HasPrefix(s[nameChar.skip(upTo(s, i, maxKeyBytes), i):], ": ") && lower.at(s, i)
+}
