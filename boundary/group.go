@@ -1,0 +1,74 @@
+package boundary
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/staunch/staunch/fault"
+)
+
+// Group is the goroutines of one [Boundary.Group] call.
+type Group struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	catalog *fault.Catalog
+	running sync.WaitGroup
+	slots   chan struct{}
+
+	mu   sync.Mutex
+	errs []error
+}
+
+// Group calls start, and waits for every goroutine that it starts, all as one
+// unit of work. The first error or panic cancels the others' context. The
+// result joins every error but those cancellations, and is logged once, with
+// the stack of each panic.
+func (b *Boundary) Group(ctx context.Context, operation string, start func(*Group)) error {
+	return b.Do(ctx, operation, func(ctx context.Context) error {
+		g := &Group{catalog: b.catalog}
+		g.ctx, g.cancel = context.WithCancel(ctx)
+		defer g.cancel()
+		protect(func() error { start(g); return nil }, func(err error) {
+			g.finish(err)
+			g.running.Wait()
+		})
+		return errors.Join(g.errs...)
+	})
+}
+
+// SetLimit makes [Group.Go] wait while n goroutines run; n below 1 sets no
+// limit. Call it before the first Go.
+func (g *Group) SetLimit(n int) {
+	if n > 0 {
+		g.slots = make(chan struct{}, n)
+	}
+}
+
+// Go runs fn on a new goroutine.
+func (g *Group) Go(fn func(context.Context) error) {
+	slots := g.slots
+	if slots != nil {
+		slots <- struct{}{}
+	}
+	g.running.Add(1)
+	go protect(func() error { return fn(g.ctx) }, func(err error) {
+		defer g.running.Done()
+		g.finish(err)
+		if slots != nil {
+			<-slots
+		}
+	})
+}
+
+func (g *Group) finish(err error) {
+	if err == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.errs) == 0 || g.catalog.Classify(g.ctx, err).Class != fault.Cancelled {
+		g.errs = append(g.errs, err)
+	}
+	g.cancel()
+}

@@ -1,0 +1,198 @@
+package boundary
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/mark"
+	"github.com/staunch/staunch/internal/scope"
+	"github.com/staunch/staunch/observe"
+)
+
+// unit is one piece of work, and the context that it runs under.
+type unit struct {
+	context.Context
+	boundary  *Boundary
+	parent    *unit
+	request   *scope.Request
+	name      string
+	operation *operation
+	start     time.Time
+
+	mu       sync.Mutex
+	attrs    []slog.Attr
+	reported *loggedError
+}
+
+type unitKey struct{}
+
+func (u *unit) Value(key any) any {
+	switch key.(type) {
+	case unitKey:
+		return u
+	case scope.Key:
+		return u.request
+	}
+	return u.Context.Value(key)
+}
+
+func unitOf(ctx context.Context) *unit {
+	u, _ := ctx.Value(unitKey{}).(*unit)
+	return u
+}
+
+// begin starts a unit, which belongs to the request in ctx unless it is fresh.
+func (b *Boundary) begin(ctx context.Context, name string, fresh bool) *unit {
+	b.running.Add(1)
+	u := &unit{Context: ctx, boundary: b, name: name, operation: b.operations.get(b, name), start: time.Now()}
+	if u.request = scope.From(ctx); u.request == nil || fresh {
+		u.request = &scope.Request{ID: scope.NewID()}
+	} else if parent := unitOf(ctx); parent != nil && parent.request == u.request {
+		u.parent = parent
+	}
+	return u
+}
+
+func (u *unit) run(fn func(context.Context) error) (err error) {
+	protect(func() error { return fn(u) }, func(result error) { err = u.end(result) })
+	return err
+}
+
+// protect calls fn and then done, however fn ends: by returning, by a panic,
+// or by runtime.Goexit, which nothing can stop.
+func protect(fn func() error, done func(error)) {
+	var err error
+	returned := false
+	defer func() {
+		if !returned {
+			value := recover()
+			if value == nil {
+				value = "runtime.Goexit was called"
+			}
+			err = &fault.PanicError{Value: value, Stack: debug.Stack()}
+		}
+		done(err)
+	}()
+	err = fn()
+	returned = true
+}
+
+func (u *unit) end(err error) error {
+	defer u.boundary.leave()
+	elapsed := time.Since(u.start)
+	u.mu.Lock()
+	result := u.reported
+	u.mu.Unlock()
+	switch {
+	case err == nil:
+	case u.isAbort(err):
+		// Not a fault of ours: the transport is asked to drop the connection.
+		err = &loggedError{Mark: mark.Mark{Cause: err}, request: u.request, verdict: fault.Verdict{Class: fault.Bug}}
+	default:
+		result = u.settle(u, err, elapsed)
+		err = result
+	}
+	if result == nil && err == nil && u.Err() == nil {
+		u.operation.usual.Observe(elapsed)
+	}
+	if observer := u.boundary.observer; observer != nil {
+		event := observe.Event{Type: observe.Work, Name: u.name, Duration: elapsed, Nested: u.parent != nil}
+		if result != nil {
+			event.Verdict, event.Panicked = result.verdict, len(panicsIn(result)) > 0
+		}
+		observer.Observe(u, event)
+	}
+	return err
+}
+
+func (u *unit) isAbort(err error) bool {
+	if u.request.Transport == nil {
+		return false
+	}
+	panics := panicsIn(err)
+	return len(panics) == 1 && u.request.Transport.IsAbort(panics[0].Value)
+}
+
+// settle classifies err, and logs it unless a nested unit has.
+func (u *unit) settle(ctx context.Context, err error, elapsed time.Duration) *loggedError {
+	logged := &loggedError{Mark: mark.Mark{Cause: err, Effect: mark.Seal}, request: u.request}
+	logged.verdict = u.boundary.catalog.Classify(ctx, err)
+	if logged.verdict.Class == fault.Cancelled && u.overdue(ctx, elapsed) {
+		logged.Code = mark.Timeout
+		logged.verdict = u.boundary.catalog.Classify(ctx, logged)
+	}
+	if !u.alreadyLogged(ctx, err, logged.verdict.Class) {
+		u.log(ctx, err, &logged.verdict, elapsed)
+	}
+	return logged
+}
+
+// overdue reports whether the work had hung before its caller left.
+func (u *unit) overdue(ctx context.Context, elapsed time.Duration) bool {
+	if transport := u.request.Transport; !u.operation.usual.Known() || transport != nil && transport.CallerPaced() {
+		return false
+	}
+	return u.operation.usual.Overdue(elapsed, errors.Is(scope.Ended(ctx), context.DeadlineExceeded))
+}
+
+// Report ends the current unit of work's story with err, for code that must
+// answer before it returns, or cannot return an error. It logs err as the
+// boundary would have, and returns the verdict. Outside any unit of work it
+// logs to slog.Default().
+func Report(ctx context.Context, err error) fault.Verdict {
+	if err == nil {
+		return fault.Verdict{}
+	}
+	u := unitOf(ctx)
+	if u == nil {
+		u = New(Config{}).begin(ctx, "unknown", false)
+	}
+	if u.isAbort(err) {
+		return u.boundary.catalog.Classify(ctx, err)
+	}
+	logged := u.settle(ctx, err, time.Since(u.start))
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.reported = logged
+	return logged.verdict
+}
+
+// RequestID returns the correlation id of the work that ctx belongs to, or "".
+func RequestID(ctx context.Context) string {
+	if request := scope.From(ctx); request != nil {
+		return request.ID
+	}
+	return ""
+}
+
+// maxAttached bounds the attributes of one unit.
+const maxAttached = 64
+
+// Attach adds attributes, such as an order's id, to the record that the
+// current unit of work or one inside it may write. A key that is attached again
+// is replaced; a unit keeps 64. Outside any unit of work it does nothing.
+func Attach(ctx context.Context, attrs ...slog.Attr) {
+	u := unitOf(ctx)
+	if u == nil {
+		return
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, attr := range attrs {
+		if i := indexOfKey(u.attrs, attr.Key); i >= 0 {
+			u.attrs[i] = attr
+		} else if len(u.attrs) < maxAttached {
+			u.attrs = append(u.attrs, attr)
+		}
+	}
+}
+
+func indexOfKey(attrs []slog.Attr, key string) int {
+	return slices.IndexFunc(attrs, func(a slog.Attr) bool { return a.Key == key })
+}

@@ -1,0 +1,108 @@
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"reflect"
+	"time"
+)
+
+// Entry is the public meaning of an error.
+type Entry struct {
+	// Code identifies the error to programs, for good: lower-case letters,
+	// digits and underscores, at most 63. Required.
+	Code string
+	// Kind gives the class, and the defaults below. Required.
+	Kind Kind
+	// Message is safe for anyone to read. Default: a neutral one for the kind.
+	Message string
+	// Status overrides the kind's HTTP status; 400 to 599.
+	Status int
+	// Transient and Permanent override whether trying again may help.
+	Transient, Permanent bool
+}
+
+// Detail is what an [As] rule makes public about one occurrence of an error.
+type Detail struct {
+	// Message, if set, replaces the entry's. It is redacted like a log line.
+	Message string
+	Data    map[string]string
+	Fields  Fields
+	// RetryAfter is the wait to ask for, if the entry is transient.
+	RetryAfter time.Duration
+}
+
+// Rule maps an error to an [Entry]. Make one with [Is] or [As].
+type Rule struct {
+	entry Entry
+
+	target error // of an Is rule
+
+	errorType reflect.Type // of an As rule
+	// as reports whether err itself, not its chain, has that type.
+	as func(err error) (Detail, bool)
+}
+
+// Is maps a sentinel, wherever errors.Is would find it.
+func Is(target error, entry Entry) Rule { return Rule{entry: entry, target: target} }
+
+// As maps an error type, wherever errors.As would find it. Only what detail
+// returns becomes public; detail may be nil.
+func As[E error](entry Entry, detail func(E) Detail) Rule {
+	return Rule{entry: entry, errorType: reflect.TypeFor[E](), as: func(err error) (Detail, bool) {
+		typed, ok := err.(E) //nolint:errorlint // the classifier walks the chain
+		if custom, has := err.(interface{ As(any) bool }); !ok && has {
+			var converted E
+			ok = custom.As(&converted)
+			typed = converted
+		}
+		if !ok || detail == nil {
+			return Detail{}, ok
+		}
+		return detail(typed), true
+	}}
+}
+
+// FileRules maps fs.ErrNotExist and fs.ErrPermission to 404 and 403. They are
+// not built in, since a missing configuration file would become a quiet 404.
+func FileRules() []Rule {
+	return []Rule{
+		Is(fs.ErrNotExist, Entry{Code: "file_not_found", Kind: NotFound}),
+		Is(fs.ErrPermission, Entry{Code: "file_forbidden", Kind: PermissionDenied}),
+	}
+}
+
+// isItself is one step of errors.Is. The target must be comparable.
+func isItself(err, target error) bool {
+	if err == target { //nolint:errorlint // the classifier walks the chain
+		return true
+	}
+	custom, ok := err.(interface{ Is(error) bool })
+	return ok && custom.Is(target)
+}
+
+// shadows reports whether r takes every error that a later rule is meant for.
+func (r *Rule) shadows(later *Rule) bool {
+	laterType := later.errorType
+	if later.as == nil {
+		laterType = reflect.TypeOf(later.target)
+	}
+	if r.as != nil {
+		return laterType.AssignableTo(r.errorType)
+	}
+	return later.as == nil && isItself(later.target, r.target)
+}
+
+func (r *Rule) check() error {
+	switch {
+	case r.as != nil:
+		return nil
+	case r.target == nil:
+		return errors.New("its error is nil")
+	case !reflect.ValueOf(r.target).Comparable():
+		return fmt.Errorf("a %T cannot be compared; use As", r.target)
+	default:
+		return nil
+	}
+}

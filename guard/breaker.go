@@ -1,0 +1,216 @@
+package guard
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/backoff"
+	"github.com/staunch/staunch/internal/usual"
+)
+
+// State is a breaker's state.
+type State uint8
+
+// The states.
+const (
+	BreakerClosed   State = iota // calls pass
+	BreakerOpen                  // calls are refused
+	BreakerHalfOpen              // a few calls probe for recovery
+)
+
+// String returns "closed", "open" or "half-open".
+func (s State) String() string {
+	return [...]string{"closed", "open", "half-open"}[min(s, BreakerHalfOpen)]
+}
+
+// phase is a state with a serial number. An attempt keeps the phase that let it
+// in, so that its result is dropped if the breaker has moved on since.
+type phase uint64
+
+func (p phase) state() State       { return State(p & 3) }
+func (p phase) next(s State) phase { return (p>>2+1)<<2 | phase(s) }
+
+// breaker watches one host.
+type breaker struct {
+	guard *Guard
+	host  string
+	usual usual.Time
+
+	current  atomic.Uint64 // a phase
+	opening  atomic.Pointer[opening]
+	outcomes window
+
+	mu          sync.Mutex
+	reopenings  int
+	probing     int
+	probed      int
+	lastProbe   time.Duration
+	unannounced []State
+	announcing  bool
+}
+
+// opening is made once each time a breaker opens, so that a rejection costs no
+// allocation.
+type opening struct {
+	until     time.Duration
+	rejection *stopError
+}
+
+func (b *breaker) phase() phase { return phase(b.current.Load()) }
+
+// refuses reports whether a call at that time is sure to be rejected.
+func (b *breaker) refuses(at time.Duration) bool {
+	return b.phase().state() == BreakerOpen && at < b.opening.Load().until
+}
+
+// admit returns the phase to hand to record, or a rejection.
+func (b *breaker) admit(now time.Duration, p *Policy) (phase, *stopError) {
+	if current := b.phase(); current.state() == BreakerClosed {
+		return current, nil
+	}
+	if b.refuses(now) {
+		return 0, b.opening.Load().rejection
+	}
+	b.mu.Lock()
+	defer b.unlockAndAnnounce()
+	if b.phase().state() == BreakerOpen && !b.refuses(now) {
+		b.moveTo(BreakerHalfOpen)
+	}
+	current := b.phase()
+	if current.state() == BreakerClosed {
+		return current, nil
+	}
+	// Probes that never come back must not keep the breaker half-open for good.
+	stuck := now-b.lastProbe >= min(orForever(p.AttemptTimeout), p.Breaker.MaxCooldown)
+	if current.state() == BreakerOpen || b.probing > 0 && b.probing+b.probed >= p.Breaker.Probes && !stuck {
+		return 0, b.opening.Load().rejection
+	}
+	b.probing++
+	b.lastProbe = now
+	return current, nil
+}
+
+// record counts an attempt. It must follow every admit, exactly once.
+func (b *breaker) record(admitted phase, now time.Duration, p *Policy, health fault.Health, slow bool) {
+	switch {
+	case admitted.state() == BreakerHalfOpen:
+		b.recordProbe(admitted, now, p, health, slow)
+	case health == fault.Uncounted || admitted != b.phase():
+	case health == fault.Healthy && !slow:
+		b.outcomes.addGood(now, p.Breaker.Window)
+	default:
+		b.judge(admitted, now, p, tally{calls: 1, bad: count(health == fault.Failing), slow: count(slow)})
+	}
+}
+
+// revise turns an attempt that was recorded as healthy into a failure.
+func (b *breaker) revise(admitted phase, now time.Duration, p *Policy) {
+	if admitted == b.phase() && admitted.state() == BreakerClosed {
+		b.judge(admitted, now, p, tally{bad: 1})
+	}
+}
+
+func count(is bool) int32 {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+func (b *breaker) judge(admitted phase, now time.Duration, p *Policy, attempt tally) {
+	recent := b.outcomes.record(now, p.Breaker.Window, attempt, p.Breaker.MinCalls)
+	calls := float64(recent.calls)
+	if !b.usual.Known() {
+		// At the very start, quick failures come back before any slow success.
+		calls += float64(max(0, b.guard.bulkhead.inUse.Load()-1))
+	}
+	tooMany := float64(recent.bad) >= p.Breaker.FailureRatio*calls || float64(recent.slow) >= p.Breaker.SlowRatio*calls
+	if p.Breaker.Disabled || int(recent.calls) < p.Breaker.MinCalls || !tooMany {
+		return
+	}
+	b.mu.Lock()
+	defer b.unlockAndAnnounce()
+	if admitted == b.phase() {
+		b.reopenings = 0
+		b.open(now, p)
+	}
+}
+
+func (b *breaker) recordProbe(admitted phase, now time.Duration, p *Policy, health fault.Health, slow bool) {
+	b.mu.Lock()
+	defer b.unlockAndAnnounce()
+	if admitted != b.phase() {
+		return
+	}
+	b.probing--
+	switch {
+	case health == fault.Uncounted:
+	case health == fault.Failing || slow:
+		b.reopenings++
+		b.open(now, p)
+	default:
+		if b.probed++; b.probed >= p.Breaker.Probes {
+			b.moveTo(BreakerClosed)
+		}
+	}
+}
+
+func (b *breaker) open(now time.Duration, p *Policy) {
+	cooldown := backoff.Exponential(p.Breaker.Cooldown, min(p.Breaker.MaxCooldown, forever), b.reopenings)
+	b.opening.Store(&opening{until: now + cooldown, rejection: b.guard.rejection(p, ErrBreakerOpen, cooldown)})
+	b.moveTo(BreakerOpen)
+}
+
+// force opens the breaker until it is reset.
+func (b *breaker) force(p *Policy) {
+	b.mu.Lock()
+	defer b.unlockAndAnnounce()
+	b.opening.Store(&opening{until: 2 * forever, rejection: b.guard.rejection(p, ErrBreakerOpen, 0)})
+	b.moveTo(BreakerOpen)
+}
+
+func (b *breaker) forced() bool { return b.refuses(2*forever - 1) }
+
+// reset closes the breaker; one that was forced open, only if evenForced.
+func (b *breaker) reset(evenForced bool) {
+	b.mu.Lock()
+	defer b.unlockAndAnnounce()
+	if evenForced || !b.forced() {
+		b.moveTo(BreakerClosed)
+	}
+}
+
+// moveTo starts a new phase. The caller holds mu.
+func (b *breaker) moveTo(state State) {
+	previous := b.phase()
+	if state == BreakerClosed {
+		b.outcomes.clear()
+	}
+	b.probing, b.probed = 0, 0
+	b.current.Store(uint64(previous.next(state)))
+	if state != previous.state() {
+		b.unannounced = append(b.unannounced, state)
+	}
+}
+
+// unlockAndAnnounce reports changes of state with no lock held, so that a
+// listener may use the guard. One goroutine at a time reports, to keep order.
+func (b *breaker) unlockAndAnnounce() {
+	defer b.mu.Unlock()
+	if b.announcing {
+		return
+	}
+	b.announcing = true
+	defer func() { b.announcing = false }()
+	for len(b.unannounced) > 0 {
+		state := b.unannounced[0]
+		b.unannounced = b.unannounced[1:]
+		func() {
+			b.mu.Unlock()
+			defer b.mu.Lock()
+			b.guard.announce(b.host, state)
+		}()
+	}
+}

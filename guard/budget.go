@@ -1,0 +1,33 @@
+package guard
+
+import (
+	"math"
+	"time"
+)
+
+const budgetSpan = 10 * time.Second
+
+// budget allows retries in proportion to recent calls.
+type budget struct{ window }
+
+func (b *budget) deposit(now time.Duration) { b.addGood(now, budgetSpan) }
+
+// withdraw takes one retry, if one is left.
+func (b *budget) withdraw(now time.Duration, policy Budget) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	newest := b.slide(now, budgetSpan)
+	if policy.left(b.sum(0)) == 0 {
+		return false
+	}
+	newest.bad++
+	return true
+}
+
+func (b Budget) left(recent tally) int {
+	if b.Ratio == Unlimited {
+		return math.MaxInt
+	}
+	earned := int(min(b.Ratio*float64(recent.calls), math.MaxInt32))
+	return max(0, max(earned, b.Floor)-int(recent.bad))
+}

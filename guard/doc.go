@@ -1,0 +1,14 @@
+// Package guard protects the calls to one dependency.
+//
+// Timeouts, retries, a breaker and a bulkhead undo each other when they are
+// stacked in the wrong order, or disagree about what an error means. A [Guard]
+// reads one verdict from package fault, and applies them in one order:
+//
+//	total deadline → retry, within a budget → breaker → bulkhead → attempt timeout → the call
+//
+// Work is repeated only if its error is transient, and it is idempotent
+// ([CallIdempotent]) or was not applied ([Call]).
+//
+// [Send] and [Open] are for writing a client for a protocol. Those for HTTP and
+// gRPC are in staunchhttp and staunchgrpc.
+package guard

@@ -1,0 +1,28 @@
+package mark
+
+import "strings"
+
+// Code names a built-in catalog entry. As an error, it is classified as that
+// entry.
+type Code string
+
+// The built-in codes that Staunch's packages raise.
+const (
+	Cancelled             Code = "cancelled"
+	Internal              Code = "internal"
+	InvalidArgument       Code = "invalid_argument"
+	Timeout               Code = "timeout"
+	Unavailable           Code = "unavailable"
+	Unimplemented         Code = "unimplemented"
+	NetworkFailure        Code = "network_failure"
+	TLSFailure            Code = "tls_failure"
+	DependencyFailed      Code = "dependency_failed"
+	DependencyUnavailable Code = "dependency_unavailable"
+	RouteNotFound         Code = "route_not_found"
+	MethodNotAllowed      Code = "method_not_allowed"
+	RequestTimeout        Code = "request_timeout"
+	RequestTooLarge       Code = "request_too_large"
+	UnsupportedMediaType  Code = "unsupported_media_type"
+)
+
+func (c Code) Error() string { return strings.ReplaceAll(string(c), "_", " ") }

@@ -1,0 +1,71 @@
+// Package scope carries what is known about a request from the transport that
+// received it to the boundary that logs it and the clients that pass it on.
+package scope
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+)
+
+// Request does not change once it is in a context.
+type Request struct {
+	ID    string
+	Trace Trace
+	// Deadline is the one that a remote caller set, or zero.
+	Deadline time.Time
+	// Transport is nil for work that no transport received.
+	Transport Transport
+}
+
+// Transport is what a boundary asks of the server that received a request.
+type Transport interface {
+	// Describe returns what a log record may say about the request.
+	Describe() []slog.Attr
+	// CallerPaced reports whether an upload or a response is under way, so
+	// that the time taken says nothing about our health.
+	CallerPaced() bool
+	// IsAbort reports whether a panic is the transport's own signal to drop
+	// the connection.
+	IsAbort(panicked any) bool
+}
+
+// Key is the context key of a *Request.
+type Key struct{}
+
+// From returns the request that ctx belongs to, or nil.
+func From(ctx context.Context) *Request {
+	r, _ := ctx.Value(Key{}).(*Request)
+	return r
+}
+
+// With returns a context that belongs to r.
+func With(ctx context.Context, r *Request) context.Context {
+	return context.WithValue(ctx, Key{}, r)
+}
+
+// Ended is ctx.Err, without the moment between a deadline and its timer in
+// which a socket has already timed out but the context has not.
+func Ended(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= 0 {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+// NewID returns 100 random bits, in an alphabet without look-alikes so that
+// people can read an id aloud.
+func NewID() string {
+	const alphabet = "0123456789abcdefghjkmnpqrstvwxyz"
+	var id [20]byte
+	high, low := rand.Uint64(), rand.Uint64()
+	for i := range 10 {
+		id[i], id[i+10] = alphabet[high&31], alphabet[low&31]
+		high, low = high>>5, low>>5
+	}
+	return string(id[:])
+}

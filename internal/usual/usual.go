@@ -1,0 +1,71 @@
+// Package usual learns how long some work usually takes, to tell a caller who
+// was impatient from work that hung.
+package usual
+
+import (
+	"math"
+	"sync/atomic"
+	"time"
+)
+
+// Time estimates the mean and the slow tail of the durations that it sees. It
+// is safe for concurrent use; a sample may be lost to a race, which costs an
+// estimate nothing.
+type Time struct {
+	// Both estimates, as float32 nanoseconds, so that one store updates them.
+	packed atomic.Uint64
+}
+
+// Observe adds the duration of work that finished.
+func (t *Time) Observe(d time.Duration) {
+	sample := float32(max(d, 1))
+	mean, tail := t.load()
+	switch {
+	case mean == 0:
+		mean, tail = sample, sample
+	case sample > tail:
+		// Quick up and slow down holds the estimate near the 99th percentile.
+		tail += (sample - tail) / 2
+	default:
+		tail -= (tail - sample) / 256
+	}
+	mean += (sample - mean) / 16
+	t.packed.Store(uint64(math.Float32bits(mean))<<32 | uint64(math.Float32bits(tail)))
+}
+
+func (t *Time) load() (mean, tail float32) {
+	packed := t.packed.Load()
+	return math.Float32frombits(uint32(packed >> 32)), math.Float32frombits(uint32(packed))
+}
+
+// Known reports whether any work has finished yet.
+func (t *Time) Known() bool { return t.packed.Load() != 0 }
+
+// Mean is zero until something is known.
+func (t *Time) Mean() time.Duration {
+	mean, _ := t.load()
+	return time.Duration(mean)
+}
+
+// Below these, a wait proves nothing however fast the work usually is: a
+// scheduler or a lost packet can cost as much. A deadline states what its
+// caller considers too long, whereas people hang up for any reason.
+const (
+	shortestDeadline = 25 * time.Millisecond
+	shortestHangUp   = 250 * time.Millisecond
+	shortestUnknown  = 100 * time.Millisecond
+)
+
+// Overdue reports whether work that its caller gave up on had already run far
+// past its usual time.
+func (t *Time) Overdue(ran time.Duration, byDeadline bool) bool {
+	_, tail := t.load()
+	floor := shortestDeadline
+	switch {
+	case !byDeadline:
+		floor = shortestHangUp
+	case tail == 0:
+		floor = shortestUnknown
+	}
+	return ran >= floor && float32(ran) >= 4*tail
+}
