@@ -23,7 +23,8 @@ const (
 // type has a part that JSON cannot fill, or maxDepth is not positive.
 //
 // A custom unmarshaler runs twice, first on a zero value, and must give the same
-// answer both times. It decides for itself whether to accept null.
+// answer both times. It decides for itself whether to accept null. The
+// content of a ",string" field must itself be JSON, so "007" and "-Inf" are refused.
 func Decode(data []byte, into any, maxDepth int) ([]Problem, error) {
 	target := reflect.ValueOf(into)
 	if target.Kind() != reflect.Pointer || target.IsNil() {

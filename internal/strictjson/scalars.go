@@ -114,7 +114,7 @@ func (c *checker) custom(s *shape, value string) {
 // probe offers a JSON value to the unmarshaler of a fresh t, and returns that t.
 func probe(t reflect.Type, value string) (reflect.Value, bool) {
 	fresh := reflect.New(t)
-	if u, ok := fresh.Interface().(json.Unmarshaler); ok {
+	if u, ok := reflect.TypeAssert[json.Unmarshaler](fresh); ok {
 		data := []byte(value)
 		// An Unmarshaler is entitled to well-formed input.
 		return fresh.Elem(), json.Valid(data) && u.UnmarshalJSON(data) == nil
