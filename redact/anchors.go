@@ -17,8 +17,7 @@ const (
 	webhookURL                    // followed by a secret path
 	pemHeader
 	authScheme
-	passwordWord // followed by a password, with only a space between
-	tokenWord    // the same for a token, but common in prose
+	sqlClause
 )
 
 // shapes lists the anchors. Prefixes are separated by spaces, and need 3 bytes.
@@ -38,57 +37,40 @@ var shapes = []anchor{
 		PMAK- ATATT ATBB figd_ tskey- xkeysib- pscale_pw_ pscale_tkn_ AVNS_ AGE-SECRET-KEY-`, tokenPrefix, tokenChar, 16},
 	{`hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/ hooks.zapier.com/hooks/
 		discord.com/api/webhooks/ discordapp.com/api/webhooks/ webhook.office.com/webhookb2/
-		outlook.office.com/webhook/`, webhookURL, nameChar | base64Sign, 1},
+		office.com/webhook/`, webhookURL, nameChar | base64Sign, 1},
 	{prefix: "BEGIN", kind: pemHeader},
 	{prefix: "bearer basic", kind: authScheme},
-	{prefix: "password passwd passphrase identified", kind: passwordWord},
-	{prefix: "token secret key apikey", kind: tokenWord},
+	{prefix: "identified", kind: sqlClause},
 }
 
-// anchors groups the shapes by a hash of their first three bytes, so that most
-// words cost one look at a small table. Slot 0 is the empty group.
-var anchors = func() (index struct {
-	slots  [anchorSlots]uint8
-	groups [][]anchor
-}) {
-	index.groups = make([][]anchor, 1)
+// anchors groups the shapes by their first three bytes.
+var anchors = func() map[window][]anchor {
+	index := map[window][]anchor{}
 	for _, shape := range shapes {
 		for prefix := range strings.FieldsSeq(shape.prefix) {
-			slot := &index.slots[anchorHash(prefix[0], prefix[1], prefix[2])]
-			if *slot == 0 {
-				*slot = uint8(len(index.groups))
-				index.groups = append(index.groups, nil)
-			}
-			index.groups[*slot] = append(index.groups[*slot], anchor{prefix, shape.kind, shape.body, shape.minBody})
+			w := windowOf(prefix)
+			index[w] = append(index[w], anchor{prefix, shape.kind, shape.body, shape.minBody})
 		}
 	}
 	return index
 }()
 
-const anchorSlots = 1 << 15
-
-// anchorHash ignores letter case.
-func anchorHash(a, b, c byte) uint { return uint(a&31)<<10 | uint(b&31)<<5 | uint(c&31) }
-
-// anchored tries a group of anchors on the word s[start:end].
-func (sc *scanner) anchored(group []anchor, start, end int) {
+// anchored tries a group of anchors on the word at start.
+func (sc *scanner) anchored(group []anchor, start int) {
 	for _, a := range group {
-		if a.kind <= webhookURL {
+		end := start + len(a.prefix)
+		switch {
+		case a.kind <= webhookURL:
 			if strings.HasPrefix(sc.s[start:], a.prefix) {
 				sc.token(a, start)
 			}
-			continue
-		}
-		if end-start != len(a.prefix) || byteAt(sc.s, end) != ' ' || !hasPrefixFold(sc.s[start:], a.prefix) {
-			continue
-		}
-		switch a.kind {
-		case pemHeader:
+		case byteAt(sc.s, end) != ' ' || !hasPrefixFold(sc.s[start:], a.prefix):
+		case a.kind == pemHeader:
 			sc.pem(start)
-		case authScheme:
+		case a.kind == authScheme:
 			sc.schemeCredential(start, end)
-		default:
-			sc.mention(a.kind, start, end)
+		case a.kind == sqlClause:
+			sc.identifiedBy(start, end)
 		}
 	}
 }
@@ -120,16 +102,17 @@ func (sc *scanner) token(a anchor, start int) {
 
 // botToken handles the ':' at i, which may join a Telegram bot's id and secret.
 func (sc *scanner) botToken(colon int) {
-	const minIDDigits, minSecretBytes = 5, 30
+	const minIDDigits, minSecretBytes, maxSecretBytes = 5, 30, 36
 	s := sc.s
-	if !tokenChar.at(s, colon+minSecretBytes/2) {
+	start := digit.skipBack(s, colon, 0)
+	inURL := strings.HasSuffix(s[:start], "/bot")
+	if !inURL && colon-start < minIDDigits {
 		return
 	}
-	start, end := digit.skipBack(s, colon, 0), tokenChar.skip(s, colon+1)
+	end := tokenChar.skip(s, colon+1)
 	body := s[colon+1 : end]
-	inURL := strings.HasSuffix(s[:start], "/bot") && len(body) >= minSecretBytes/2
-	standsAlone := len(body) >= minSecretBytes && upper.in(body) && (strings.HasPrefix(body, "AA") || lower.in(body) && len(body) <= 36)
-	if colon-start >= minIDDigits && (inURL || standsAlone) {
+	looksRight := strings.HasPrefix(body, "AA") || len(body) <= maxSecretBytes && upper.in(body) && lower.in(body)
+	if inURL && letter.in(body) || len(body) >= minSecretBytes && looksRight {
 		sc.hide(start, end)
 	}
 }
@@ -158,51 +141,11 @@ func (sc *scanner) schemeCredential(start, end int) {
 	word := wordAt(s, value)
 	isCredential := isCredentialWord(word)
 	if s[start:end] == "Bearer" {
-		isCredential = len(word) >= 6 && !isVocabulary(word) && !isParticiple(word) && word != "scheme"
+		isCredential = len(word) >= 3 && (alnum | base64Sign).has(word[0]) && !isVocabulary(word) && !isParticiple(word)
 	} else if end-start == len("basic") {
 		isCredential = isCredential && (alnum | base64Sign).all(word) && (classChanges(word) >= 2 || strings.HasSuffix(word, "="))
 	}
 	if isCredential {
 		sc.hideValue(secret, sc.valueAt(value))
-	}
-}
-
-// mention masks a value that follows its name with no separator, as in SQL
-// (PASSWORD 'x', IDENTIFIED BY 'x'), in .netrc files and in prose.
-func (sc *scanner) mention(kind anchorKind, start, end int) {
-	s, value := sc.s, end+1
-	if value < sc.valueEnd {
-		return
-	}
-	near := upTo(s, value, lookAhead)
-	if hasPrefixFold(s[start:], "identified") {
-		if hasPrefixFold(near[value:], "with ") { // a plugin's name
-			value = blank.skip(near, space.until(near, value+len("with ")))
-		}
-		if !hasPrefixFold(near[value:], "by ") || s[start] == 'i' && !quoteAt(s, value+len("by ")) {
-			return
-		}
-		sc.hideValue(password, sc.valueAt(value+len("by ")))
-		return
-	}
-	for _, verb := range [...]string{"is ", "was "} {
-		if strings.HasPrefix(near[value:], verb) {
-			value += len(verb)
-		}
-	}
-	word := wordAt(s, value)
-	if kind == passwordWord {
-		opensString := quoteAt(s, value) && !atDelimiter(s, skipBackslashes(s, value)+1)
-		if opensString || isCredentialWord(word) && digit.in(word) && !startsField(s, value) && word[0] != '/' && !isUUID(word) {
-			sc.hideValue(password, sc.valueAt(value))
-		}
-		return
-	}
-	if !looksGenerated(word) || startsField(s, value) {
-		return
-	}
-	// A bare "key" is as often that of a map, a row or a cache.
-	if level := classifyKey(s, start, end); level >= secret {
-		sc.hideValue(level, sc.valueAt(value))
 	}
 }

@@ -36,11 +36,17 @@ func (level sensitivity) forMembers() sensitivity {
 	return level
 }
 
-// attr reports whether it changed anything, so that a clean record need not be copied.
-func (w *walker) attr(attr slog.Attr, inherited sensitivity) (slog.Attr, bool) {
-	key := boundedText(attr.Key)
-	value, changed := w.value(attr.Value, inherited.forMember(attr.Key))
-	return slog.Attr{Key: key, Value: value}, changed || key != attr.Key
+// attr redacts in place. It reports any change, so that a clean record need not be copied.
+func (w *walker) attr(attr *slog.Attr, inherited sensitivity) bool {
+	key, level := attr.Key, inherited
+	if len(key) > maxValueBytes || !isQuiet(key) {
+		attr.Key, level = boundedText(key), inherited.forMember(key)
+	}
+	value, changed := w.value(attr.Value, level)
+	if changed {
+		attr.Value = value
+	}
+	return changed || key != attr.Key
 }
 
 func (w *walker) value(v slog.Value, level sensitivity) (slog.Value, bool) {
@@ -78,11 +84,11 @@ func (w *walker) group(v slog.Value, level sensitivity) (slog.Value, bool) {
 		if w.spend() {
 			return slog.GroupValue(append(members[:i:i], slog.Bool(truncationNote, true))...), true
 		}
-		if clean, differs := w.attr(member, level.forMembers()); differs {
+		if w.attr(&member, level.forMembers()) {
 			if !changed {
 				members, changed = slices.Clone(members), true
 			}
-			members[i] = clean
+			members[i] = member
 		}
 	}
 	if !changed {

@@ -21,8 +21,9 @@ const (
 	blank
 	newline
 	quote
-	closer  // punctuation that may follow a value without being part of it
-	trigger // punctuation at which a rule starts
+	closer   // punctuation that may follow a value without being part of it
+	endsUser // in a URL
+	trigger  // punctuation at which a rule starts
 
 	letter    = lower | upper
 	alnum     = letter | digit
@@ -46,7 +47,8 @@ var classes = func() (table [256]charset) {
 		newline:    "\r\n",
 		quote:      "\"'`",
 		closer:     ",;:.)]}>\\",
-		trigger:    ":=@?&+-%\\>{[",
+		endsUser:   ":/?#;",
+		trigger:    "@?&+-%\\>{[",
 	} {
 		for i := range len(members) {
 			table[members[i]] |= class

@@ -58,6 +58,8 @@ func unescape(s string, i int) (c byte, width int) {
 		if c, ok := hexByte(s, i+1); ok {
 			return c, len("%00")
 		}
+	case s[i] == '&' && strings.HasPrefix(s[i:], "&quot;"):
+		return '"', len("&quot;")
 	case s[i] != '\\':
 	case strings.HasPrefix(s[i:], `\u00`):
 		if c, ok := hexByte(s, i+len(`\u00`)); ok {

@@ -60,15 +60,19 @@ func bareEnd(s string, start int) int {
 	return trimClosers(s, start, end)
 }
 
+// spacedSettings holds the first words of the names in ADO.NET connection
+// strings that have several: "User Id", "Initial Catalog".
+var spacedSettings = newWordSet("user initial data integrated connect connection persist trust application max min ssl")
+
 func endsBareValue(s string, i int) bool {
 	switch s[i] {
 	case ' ', '\t', '\r', '\n':
 		return true
 	case ',', '&':
 		return startsField(s, i+1) || quoteAt(s, i+1)
-	case ';': // names in connection strings have spaces: "User Id="
-		next := (nameChar | blank).skip(upTo(s, i, maxKeyBytes), i+1)
-		return next > i+1 && byteAt(s, next) == '='
+	case ';':
+		end := letter.skip(upTo(s, i, maxKeyBytes), i+1)
+		return startsAssignment(s, i+1) || byteAt(s, end) == ' ' && spacedSettings.has(s[i+1:end])
 	case '"', '\'', '`':
 		return atDelimiter(s, i+1)
 	case '\\':
@@ -133,7 +137,8 @@ func listEnd(s string, i int, separator byte) int {
 			return end
 		}
 		i = blank.skip(upTo(s, end, maxPadding), end+1)
-		if c, _ := separatorAfterName(s, i); c != '=' {
+		word := wordAt(s, i)
+		if isFlag := separator == ';' && byteAt(s, i+len(word)) == ';'; !isFlag && !strings.Contains(word, "=") {
 			return end
 		}
 	}

@@ -8,7 +8,7 @@ import (
 // A one-letter flag carries a secret only after certain commands.
 var commandsByFlag = map[byte][]string{
 	'p': {"mysql", "mariadb", "mongo", "sshpass", " login"},
-	'P': {"sqlcmd", "bcp ", "mosquitto"},
+	'P': {"sqlcmd", "bcp "},
 	'a': {"redis-cli", "valkey-cli"},
 	'w': {"ldap"},
 	'b': {"curl"},
@@ -33,6 +33,9 @@ func (sc *scanner) flag(i int) {
 			sc.hideValue(secret, sc.valueAt(value))
 		}
 		return
+	}
+	if s[start] == 'u' && start == i+1 && byteAt(s, end) == ':' && strings.Contains(before(s, i, lookAhead), "curl") {
+		sc.userAndPassword(start + 1)
 	}
 	if value < 0 || byteAt(s, value) == '-' {
 		return
@@ -75,8 +78,10 @@ func nextArgument(s string, i int) int {
 func followsCommand(s string, i int, flag byte) bool {
 	line := before(s, i, 2*lookAhead)
 	mentions := func(command string) bool { return strings.Contains(line, command) }
-	isLongFlag := flag == 'p' && (strings.HasPrefix(s[i:], "-port") || strings.HasPrefix(s[i:], "-password"))
-	return !isLongFlag && slices.ContainsFunc(commandsByFlag[flag], mentions) && !(flag == 'p' && mentions("docker run"))
+	if flag == 'p' && (strings.HasPrefix(s[i:], "-port") || strings.HasPrefix(s[i:], "-password") || mentions("docker run")) {
+		return false
+	}
+	return slices.ContainsFunc(commandsByFlag[flag], mentions)
 }
 
 // userAndPassword masks the password in an argument of the form user:password.

@@ -3,6 +3,7 @@ package redact
 import (
 	"context"
 	"log/slog"
+	"slices"
 )
 
 // Handler returns a handler that redacts each record and passes it to next. If
@@ -35,14 +36,14 @@ func (h *handler) Handle(ctx context.Context, record slog.Record) error {
 	n := 0
 	for attr := range record.Attrs {
 		var w walker
-		if clean, changed := w.attr(attr, h.level); changed {
+		if w.attr(&attr, h.level) {
 			if attrs == nil {
 				attrs = make([]slog.Attr, 0, record.NumAttrs())
 				for original := range record.Attrs {
 					attrs = append(attrs, original)
 				}
 			}
-			attrs[n] = clean
+			attrs[n] = attr
 		}
 		n++
 	}
@@ -54,10 +55,10 @@ func (h *handler) Handle(ctx context.Context, record slog.Record) error {
 }
 
 func (h *handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	clean := make([]slog.Attr, len(attrs))
-	for i, attr := range attrs {
+	clean := slices.Clone(attrs)
+	for i := range clean {
 		var w walker
-		clean[i], _ = w.attr(attr, h.level)
+		w.attr(&clean[i], h.level)
 	}
 	return &handler{h.next.WithAttrs(clean), h.level}
 }

@@ -32,9 +32,10 @@ var keyTerms = map[sensitivity]string{
 		accountkey sharedkey clientkey authkey appkey applicationkey licensekey licencekey sessionkey
 		subscriptionkey servicekey serverkey adminkey consumerkey hmackey aeskey sshkey tlskey sslkey
 		cryptokey webhookkey deploykey unsealkey functionskey rolekey jwtkey writekey
+		awskey stripekey openaikey anthropickey sendgridkey mailgunkey twiliokey honeycombteam
 		sessionid sessid ^connectsid csrf xsrf masterauth
 		authcode authorizationcode codeverifier recoverycode backupcode securitycode verificationcode
-		mfacode otpcode pincode clientassertion samlresponse
+		accesscode mfacode otpcode pincode clientassertion samlresponse
 		cardnumber creditcard ccnumber ^cvv ^cvc ^ssn`,
 	ambiguous:     `^auth authentication ^session signature ^sig ^pin ^otp ^totp ^pan secrets`,
 	authorization: `authorization`,
@@ -45,6 +46,11 @@ var keyTerms = map[sensitivity]string{
 		duplicatekey uniquekey hostkey pagetoken nexttoken continuationtoken paginationtoken fencingtoken
 		idempotencytoken unexpectedtoken oldpwd allowcredentials`,
 }
+
+// keyStems holds a piece of every sensitive term. Text without one is not
+// searched for keys.
+const keyStems = `pas pw psw mne phr sec tok cre jwt bea pat psk hma key ses sid csr xsr aut cod ass sam car ccn cc_ cc-
+	cvv cvc ssn sig hon pin otp pan coo sal pep`
 
 var (
 	// These may follow a term without changing its meaning: password_hash.

@@ -43,7 +43,8 @@ func (sc *scanner) card(start int) {
 		}
 		digits = append(digits, s[i:end]...)
 		// An expiry date or an amount may follow, so try after each group.
-		if isCardNumber(digits) && !(byteAt(s, end) == '.' && digit.at(s, end+1)) {
+		isDecimal := byteAt(s, end) == '.' && digit.at(s, end+1)
+		if !isDecimal && isCardNumber(digits) {
 			sc.hide(start, end)
 		}
 		if c := byteAt(s, end); c != ' ' && c != '-' || group != cardGroupDigits && group != 6 {

@@ -69,7 +69,7 @@ func keyBefore(s string, sep int) (key span, isQuoted bool) {
 	end := sep
 	if !alnum.at(s, end-1) {
 		end = blank.skipBack(s, end, end-maxPadding)
-		if byteAt(s, end-1) == ']' {
+		if c := byteAt(s, end-1); c == ']' || c == ')' && s[sep] == '=' {
 			end--
 		}
 		if isQuoted = quote.at(s, end-1); isQuoted {
@@ -109,11 +109,15 @@ func (f field) isLookalike(s string) bool {
 	}
 	// A host and port, or a URL's user, which the URL rule handles.
 	return strings.HasSuffix(lead, "://") || byteAt(s, f.value) == ':' ||
-		isPort(s, f.value) && (f.level == ambiguous && !sameAsPIN.has(key) || strings.HasSuffix(lead, "tcp "))
+		isPort(s, f.value) && (f.level == ambiguous && !f.isShortNumber(s) || strings.HasSuffix(lead, "tcp "))
 }
 
-// sameAsPIN holds the keys whose secrets are as short as a port number.
-var sameAsPIN = newWordSet("pin otp totp")
+var shortNumberKeys = newWordSet("pin otp totp cvv cvc code pass pw")
+
+// isShortNumber reports whether the secret could pass for a port or a status.
+func (f field) isShortNumber(s string) bool {
+	return shortNumberKeys.has(s[letter.skipBack(s, f.key.end, f.key.start):f.key.end])
+}
 
 // startsLine reports whether only indentation precedes the key on its line.
 func (f field) startsLine(s string) bool {
@@ -121,11 +125,16 @@ func (f field) startsLine(s string) bool {
 	return i == 0 || newline.at(s, i-1)
 }
 
-// inSentence reports whether the key ends a phrase or a path, as in "refresh
-// token" and "/run/secrets/token".
-func (f field) inSentence(s string) bool {
-	c := byteAt(s, f.key.start-1)
-	return c == '/' || c == ' ' && letter.at(s, f.key.start-2)
+// introducesReason reports whether the key reads as part of a wrapped error:
+// "refresh token", "/run/secrets/token" or a package's name, such as "auth".
+// "wrong password" does not, since its value may well come next.
+func (f field) introducesReason(s string) bool {
+	end := f.key.start - 1
+	if byteAt(s, end) == ' ' && letter.at(s, end-1) {
+		previous := s[letter.skipBack(s, end, end-maxKeyBytes):end]
+		return !verdicts.has(previous) && !links.has(previous)
+	}
+	return byteAt(s, end) == '/' || f.level == ambiguous
 }
 
 // element handles the '>' at i, which may end a tag such as <password>.

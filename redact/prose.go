@@ -9,18 +9,18 @@ var (
 	// verdicts can be a whole reason.
 	verdicts = newWordSet(`aborted absent bad blank blocked broken busy canceled cancelled cannot can't closed conflict
 		corrupt corrupted denied disabled done down empty eof error errors exception exceeded exhausted exists expired failed
-		fails failure forbidden found illegal incorrect insufficient invalid locked malformed mismatch missing
-		must needed no not ok optional overflow provided redacted refused rejected required reset revoked sealed
+		fails failure forbidden found full illegal incorrect insufficient invalid locked malformed mismatch missing
+		must needed no not ok optional overflow provided redacted refused rejected required revoked sealed
 		stale success throttled timed timeout too unable unauthenticated unauthorized unavailable unexpected
 		unknown unreachable unrecognized unset unsupported valid weak wrong yes`)
 
 	// subjects are words with which the errors of Go programs begin.
-	subjects = newWordSet(`access account all already api at auth authentication authorization base64 bcrypt bearer call check
+	subjects = newWordSet(`access account alg audience claim claims email kid prefix scheme signing smtp all already api at auth authentication authorization base64 bcrypt bearer call check
 		client config connect connection context cookie could couldn't create credential credentials crypto
 		database db deadline decode decrypt delete dial did does doesn't driver encode encrypt end exec exit fetch
 		field file format get grpc header http http2 https i/o index input internal io issuer json jwt key
 		length load lookup marshal maximum minimum name named net network nil oauth2 only open operation out
-		panic parse password patch permission pkcs12 pkcs8 post pq put query rate read refresh remote request resource response rpc
+		panic parse password patch permission pkcs12 pkcs8 post pq put query rate read refresh remote request reset resource response rpc
 		runtime s3 scan secret secrets server service session should sign signature something sql sqlite3 stat
 		status syntax tls token tokens transport unmarshal update upstream user value verify write x509 yaml`)
 
@@ -49,47 +49,53 @@ func isCredentialWord(word string) bool {
 		word[0] != '(' && (digit.in(word) || upper.in(word[1:]))
 }
 
-// isReason reports whether the text after "key: " goes on with an error message.
-// inSentence says that words precede the key, which makes that likelier.
-func isReason(s string, inSentence bool) bool {
-	first := wordAt(s, 0)
-	rest := s[len(first):]
+// isReason reports whether what follows "key: " goes on with an error message.
+func (f field) isReason(s string) bool {
+	first := wordAt(s, f.value)
+	rest := s[f.value+len(first):]
+	likely := f.introducesReason(s)
 	switch {
 	case verdicts.has(first):
 		return true
-	case strings.HasPrefix(rest, ": ") && isErrorPrefix(first):
+	case strings.HasPrefix(rest, ": ") && isErrorPrefix(first, likely):
 		return true
 	case len(first) == 3 && digit.all(first):
-		return '1' <= first[0] && first[0] <= '5' && len(rest) > 1 && upper.has(rest[1]) // a status line
-	case inSentence && !looksGenerated(first) && isErrorDetail(first):
-		return true
-	case inSentence && hasVerdictPart(first):
+		return '1' <= first[0] && first[0] <= '5' && !f.isShortNumber(s) && (likely || upper.at(rest, 1)) // an HTTP status
+	case !looksGenerated(first) && (likely && isErrorDetail(first) || !f.startsLine(s) && hasVerdictPart(first)):
 		return true
 	case byteAt(rest, 0) != ' ' || len(rest) == 1 || startsAssignment(rest, 1):
 		return false
 	case isVocabulary(first) || isParticiple(first):
 		return true
-	case !isPlainWord(first) || links.has(wordAt(rest, 1)):
+	case !likely || !isPlainWord(first):
 		return false
+	case f.level != password:
+		return isPlainWord(wordAt(rest, 1)) // only people choose secrets that are words
 	}
-	for words := 0; words < 5 && byteAt(rest, 0) == ' '; words++ {
-		word := wordAt(rest, 1)
-		if verdicts.has(word) || isParticiple(word) || inSentence && isVocabulary(word) && !startsField(rest, 1) {
+	return !links.has(wordAt(rest, 1)) && hasVocabulary(rest)
+}
+
+// hasVocabulary looks for a known word among the first few of " a b c".
+func hasVocabulary(s string) bool {
+	for words := 0; words < 5 && byteAt(s, 0) == ' '; words++ {
+		word := wordAt(s, 1)
+		if isParticiple(word) || isVocabulary(word) && !startsField(s, 1) {
 			return true
 		}
-		rest = rest[1+len(word):]
+		s = s[1+len(word):]
 	}
 	return false
 }
 
-// isErrorPrefix recognises the package or function that starts a wrapped error.
-func isErrorPrefix(word string) bool {
-	return subjects.has(word) || lower.all(word) || !digit.in(word) && strings.ContainsAny(word, "./")
+// isErrorPrefix recognises the package, function or code that starts a wrapped error.
+func isErrorPrefix(word string, likely bool) bool {
+	return subjects.has(word) || !digit.in(word) && strings.ContainsAny(word, "./") ||
+		likely && (lower.all(word) || letter.all(word) && upper.has(word[0]) && !looksGenerated(word))
 }
 
 // isErrorDetail recognises a path, a URL or a name=value.
 func isErrorDetail(word string) bool {
-	return strings.HasPrefix(word, "/") || strings.Contains(word, "://") ||
+	return strings.HasPrefix(word, "/") && strings.Contains(word[1:], "/") || strings.Contains(word, "://") ||
 		startsAssignment(word, 0) && lower.all(word[:strings.IndexByte(word, '=')]) && !strings.HasSuffix(word, "=")
 }
 

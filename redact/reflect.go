@@ -206,7 +206,8 @@ func (w *walker) copyMap(v reflect.Value, level sensitivity) any {
 	}
 	w.depth++
 	object := map[string]any{}
-	for key, value := range v.Seq2() {
+	for entries := v.MapRange(); entries.Next(); {
+		key, value := entries.Key(), entries.Value()
 		name := key.String()
 		if key.Kind() != reflect.String {
 			name = fmt.Sprint(w.copy(key.Interface(), public))

@@ -82,49 +82,45 @@ func encodedForms(value string) []string {
 	return forms
 }
 
-// registry finds any number of texts in one pass, by their first four bytes.
-// It is never changed once published, so readers take no lock.
+// registry finds any number of texts during the scanner's one pass. It is never
+// changed once published, so readers take no lock.
 type registry struct {
-	filter [1 << 16]bool
-	byHead map[uint32][]string
+	events eventTable
+	byHead map[string][]string // by the first minRegisteredBytes, longest first
 }
 
-func head(s string) uint32 {
-	_ = s[3]
-	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
+func (r *registry) eventTable() *eventTable {
+	if r == nil {
+		return builtinEvents
+	}
+	return &r.events
 }
-
-func filterSlot(head uint32) uint16 { return uint16(head * 0x9E3779B1 >> 16) }
 
 // with returns a copy of r, which may be nil, that also holds forms.
 func (r *registry) with(forms []string) *registry {
-	next := &registry{byHead: map[uint32][]string{}}
+	next := &registry{events: *r.eventTable(), byHead: map[string][]string{}}
 	if r != nil {
-		next.filter, next.byHead = r.filter, maps.Clone(r.byHead)
+		next.byHead = maps.Clone(r.byHead)
 	}
 	for _, form := range forms {
-		if h := head(form); !slices.Contains(next.byHead[h], form) {
-			next.filter[filterSlot(h)] = true
-			next.byHead[h] = append(slices.Clip(next.byHead[h]), form)
+		head := form[:minRegisteredBytes]
+		if slices.Contains(next.byHead[head], form) {
+			continue
 		}
+		group := append(slices.Clone(next.byHead[head]), form)
+		slices.SortFunc(group, func(a, b string) int { return len(b) - len(a) })
+		next.byHead[head] = group
+		next.events[windowOf(form)] |= atRegistered
 	}
 	return next
 }
 
-func (sc *scanner) findRegistered() {
-	r, s := registered.Load(), sc.s
-	if r == nil {
-		return
-	}
-	for i := 0; i+minRegisteredBytes <= len(s); i++ {
-		h := head(s[i : i+4])
-		if !r.filter[filterSlot(h)] {
-			continue
-		}
-		for _, form := range r.byHead[h] {
-			if strings.HasPrefix(s[i:], form) {
-				sc.hide(i, i+len(form))
-			}
+// longestPrefix returns the length of the longest text with which s begins, or 0.
+func (r *registry) longestPrefix(s string) int {
+	for _, form := range r.byHead[upTo(s, 0, minRegisteredBytes)] {
+		if strings.HasPrefix(s, form) {
+			return len(form)
 		}
 	}
+	return 0
 }

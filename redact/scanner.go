@@ -2,8 +2,7 @@ package redact
 
 import "strings"
 
-// scanner makes one pass over a text, and starts a rule at each trigger byte
-// and at each word that begins like an anchor.
+// scanner makes one pass over a text, and starts a rule at each event.
 //
 // Rules see each other's matches, so one secret cannot hide the start of the
 // next. To stay linear, a rule either looks a bounded distance or records how
@@ -13,7 +12,9 @@ type scanner struct {
 	spans  []span
 	echoes []string // secrets found so far, to be looked for in the rest of s
 
-	valueEnd, userinfoEnd, queryEnd, tokenEnd, pemEnd int
+	nameEnd, valueEnd, userinfoEnd, queryEnd, tokenEnd, pemEnd int
+
+	nextAt int // the next '@' after the last URL, or len(s)
 
 	sawBracket     bool // a struct or map dump may have begun
 	sawQuery       bool
@@ -31,7 +32,6 @@ func findSecrets(s string, encodings int) []span {
 	if sc.sawURLPassword {
 		sc.findURLComplaints()
 	}
-	sc.findRegistered()
 	if sc.sawEscape && encodings > 0 {
 		return append(sc.spans, findEscapedSecrets(s, encodings-1)...)
 	}
@@ -39,53 +39,58 @@ func findSecrets(s string, encodings int) []span {
 }
 
 func (sc *scanner) scan() {
-	s := sc.s
-	for i := 0; i < len(s); {
-		class := classes[s[i]]
-		if class&alnum == 0 {
-			if class&trigger != 0 {
-				sc.punctuation(i)
-			}
-			i++
-			continue
+	s, values := sc.s, registered.Load()
+	table := values.eventTable()
+	var w window
+	for i, keyReach := 0, 0; ; i++ {
+		wanted := ^atSeparator
+		if i < keyReach {
+			wanted |= atSeparator
 		}
-		start := i
-		i = alnum.skip(s, i+1)
-		if class&digit != 0 {
-			if i-start >= cardGroupDigits {
-				sc.card(start)
+		if i, w = table.next(s, i, w, wanted); i >= len(s) {
+			return
+		}
+		e, start := table[w%windowCount], i-2
+		if e&atStem != 0 {
+			keyReach = i + maxKeyBytes + maxPadding
+			sc.stem(i - 1)
+		}
+		if e&atSeparator != 0 && i < keyReach && !strings.HasPrefix(s[i:], "://") {
+			sc.pair(i)
+		}
+		if e&afterColon != 0 && s[i-1] == ':' {
+			if strings.HasPrefix(s[i:], "//") {
+				sc.url(i - 1)
+			} else {
+				sc.botToken(i - 1)
 			}
-		} else if start+2 < len(s) {
-			if group := anchors.slots[anchorHash(s[start], s[start+1], s[start+2])]; group != 0 {
-				sc.anchored(anchors.groups[group], start, i)
-			}
+		}
+		if e&atPunctuation != 0 {
+			sc.punctuation(i)
+		}
+		if e&atNumber != 0 && digit.at(s, i+2) {
+			sc.card(i - 1)
+		}
+		if e&atAnchor != 0 && start >= 0 && !alnum.at(s, start-1) {
+			sc.anchored(anchors[w%windowCount], start)
+		}
+		if e&atRegistered != 0 && start >= 0 {
+			sc.hide(start, start+values.longestPrefix(s[start:]))
 		}
 	}
 }
 
 func (sc *scanner) punctuation(i int) {
 	switch s := sc.s; s[i] {
-	case ':':
-		if strings.HasPrefix(s[i:], "://") {
-			sc.url(i)
-			return
-		}
-		if digit.at(s, i-1) {
-			sc.botToken(i)
-		}
-		sc.pair(i)
-	case '=':
-		sc.pair(i)
 	case '@':
 		sc.address(i)
 	case '?', '&':
 		sc.queryParameter(i)
+		sc.sawEscape = sc.sawEscape || hidesSyntax(s, i)
 	case '+':
 		sc.phone(i)
 	case '-':
-		if !tokenChar.at(s, i-1) {
-			sc.flag(i)
-		}
+		sc.flag(i)
 	case '>':
 		sc.element(i)
 	case '{', '[':

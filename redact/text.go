@@ -23,6 +23,9 @@ const (
 // Text takes time linear in len(s), never shortens s for its length, and is
 // idempotent.
 func Text(s string) string {
+	if isQuiet(s) {
+		return s
+	}
 	// A mask changes what its neighbours look like, so repeat until nothing
 	// moves. That makes Text idempotent whatever the rules do.
 	for range maxRounds {

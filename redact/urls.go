@@ -16,19 +16,26 @@ var (
 // error messages are those that failed to.
 func (sc *scanner) url(colon int) {
 	s := sc.s
-	schemeStart := alnum.skipBack(s, colon, colon-maxKeyBytes)
-	scheme := s[schemeStart:colon]
-	isQuoted := quote.at(s, (nameChar|localSign).skipBack(s, schemeStart, schemeStart-maxKeyBytes)-1)
-
 	start := colon + len("://")
 	if byteAt(s, start) == '[' && !strings.HasPrefix(s[start:], mask) {
 		return // an IPv6 address
 	}
-	end := start
-	for end < len(s) && !(space | quote).has(s[end]) && strings.IndexByte(":/?#;", s[end]) < 0 {
-		end++
+	end := (space | quote | endsUser).until(s, start)
+	if sc.nextAt < start {
+		sc.nextAt = len(s)
+		if n := strings.IndexByte(s[start:], '@'); n >= 0 {
+			sc.nextAt = start + n
+		}
 	}
-	if byteAt(s, end) == ':' && sc.urlPassword(scheme, span{start, end}, isQuoted) {
+	hasColon := byteAt(s, end) == ':'
+	if sc.nextAt == len(s) && (!hasColon || isPort(s, end+1)) {
+		return // by far the commonest case
+	}
+
+	schemeStart := alnum.skipBack(s, colon, colon-maxKeyBytes)
+	scheme := s[schemeStart:colon]
+	isQuoted := quote.at(s, (nameChar|localSign).skipBack(s, schemeStart, schemeStart-maxKeyBytes)-1)
+	if hasColon && sc.urlPassword(scheme, span{start, end}, isQuoted) {
 		return
 	}
 	if at := strings.LastIndexByte(s[start:end], '@'); at >= 0 {
@@ -148,9 +155,11 @@ func (sc *scanner) queryParameter(i int) {
 		start = name // a token with no name
 	}
 	sc.sawQuery = true
-	sc.queryEnd = queryValueEnd(s, start)
-	if content, ok := quoted(upTo(s, start, lookAhead), start); ok && !atDelimiter(s, content.start) {
+	if quoteAt(s, start) && !atDelimiter(s, skipBackslashes(s, start)+1) {
+		content, _ := quoted(s, start)
 		start, sc.queryEnd = content.start, content.end
+	} else {
+		sc.queryEnd = queryValueEnd(s, start)
 	}
 	sc.hide(start, sc.queryEnd)
 	if level := classifyKey(s, name, sep); level >= secret {

@@ -30,8 +30,7 @@ func (sc *scanner) fieldValue(f field) {
 		return
 	}
 	if quoteAt(s, f.value) || isComposite(near, f.value) {
-		// The quote may be the end of a string that holds just `password=`.
-		if !quote.at(s, f.value) || byteAt(s, f.key.start-1) != s[f.value] || quote.at(s, f.key.end) || !atDelimiter(s, f.value+1) {
+		if !f.endsQuotation(s) {
 			sc.hideValue(f.level, sc.valueAt(f.value))
 		}
 		return
@@ -40,13 +39,14 @@ func (sc *scanner) fieldValue(f field) {
 		sc.hideBlock(f)
 		return
 	}
-	if absentValues.has(word) || strings.Trim(word, "*") == "" {
+	if absentValues.has(word) || f.level == ambiguous && verdicts.has(word) || strings.Trim(word, "*") == "" {
 		return
 	}
 	if f.level == authorization && sc.authorization(f.value) {
 		return
 	}
-	if f.style == announced && !(f.level == cookie && startsAssignment(s, f.value)) && isReason(near[f.value:], f.inSentence(s)) {
+	isCookieList := f.level == cookie && startsAssignment(s, f.value)
+	if f.style == announced && !isCookieList && f.isReason(near) {
 		return
 	}
 
@@ -57,11 +57,20 @@ func (sc *scanner) fieldValue(f field) {
 	case cookie:
 		value.end = listEnd(s, value.start, ';')
 	case authorization: // an unknown scheme, or none
-		if next := value.end + 1; byteAt(s, value.end) == ' ' && isCredentialWord(wordAt(s, next)) && !startsField(s, next) {
-			value.end = bareEnd(s, next)
+		if next := value.end + 1; byteAt(s, value.end) == ' ' && !startsField(s, next) {
+			if second := wordAt(s, next); isCredentialWord(second) || isPlainWord(word) && second != "" && !isVocabulary(second) {
+				value.end = bareEnd(s, next)
+			}
 		}
 	}
 	sc.hideValue(f.level, value)
+}
+
+// endsQuotation reports whether the quote after the key closes a string that
+// holds nothing else: `missing "password=" in line`.
+func (f field) endsQuotation(s string) bool {
+	return quote.at(s, f.value) && byteAt(s, f.key.start-1) == s[f.value] &&
+		!quote.at(s, f.key.end) && atDelimiter(s, f.value+1)
 }
 
 // authorization masks what follows a known scheme at i, and keeps the scheme.
@@ -75,7 +84,8 @@ func (sc *scanner) authorization(i int) bool {
 	switch word := wordAt(s, start); {
 	case quoteAt(s, start) && !atDelimiter(s, start+1):
 		sc.hideValue(secret, sc.valueAt(start))
-	case !isVocabulary(word) || atDelimiter(s, start+len(word)) && !blank.at(s, start+len(word)) && !verdicts.has(word):
+	case verdicts.has(word), isVocabulary(word) && blank.at(s, start+len(word)): // "bearer token missing"
+	default:
 		sc.hideValue(secret, span{start, listEnd(s, start, ',')})
 	}
 	return true
