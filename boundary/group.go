@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/protect"
 )
 
 // Group is the goroutines of one [Boundary.Group] call.
@@ -29,7 +30,7 @@ func (b *Boundary) Group(ctx context.Context, operation string, start func(*Grou
 		g := &Group{catalog: b.catalog}
 		g.ctx, g.cancel = context.WithCancel(ctx)
 		defer g.cancel()
-		protect(func() error { start(g); return nil }, func(err error) {
+		protect.Call(func() error { start(g); return nil }, func(err error) {
 			g.finish(err)
 			g.running.Wait()
 		})
@@ -52,7 +53,7 @@ func (g *Group) Go(fn func(context.Context) error) {
 		slots <- struct{}{}
 	}
 	g.running.Add(1)
-	go protect(func() error { return fn(g.ctx) }, func(err error) {
+	go protect.Call(func() error { return fn(g.ctx) }, func(err error) {
 		defer g.running.Done()
 		g.finish(err)
 		if slots != nil {

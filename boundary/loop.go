@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/staunch/staunch/internal/backoff"
+	"github.com/staunch/staunch/internal/protect"
 )
 
 // Worker describes a loop over items of type T.
@@ -88,7 +89,7 @@ type loop[T any] struct {
 }
 
 func (l *loop[T]) next(ctx context.Context) (item T, id string, err error) {
-	protect(func() (err error) {
+	protect.Call(func() (err error) {
 		if item, err = l.Next(ctx); err == nil {
 			id = l.ID(item)
 		}

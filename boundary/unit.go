@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/mark"
+	"github.com/staunch/staunch/internal/protect"
 	"github.com/staunch/staunch/internal/scope"
 	"github.com/staunch/staunch/observe"
 )
@@ -60,27 +60,8 @@ func (b *Boundary) begin(ctx context.Context, name string, fresh bool) *unit {
 }
 
 func (u *unit) run(fn func(context.Context) error) (err error) {
-	protect(func() error { return fn(u) }, func(result error) { err = u.end(result) })
+	protect.Call(func() error { return fn(u) }, func(result error) { err = u.end(result) })
 	return err
-}
-
-// protect calls fn and then done, however fn ends: by returning, by a panic,
-// or by runtime.Goexit, which nothing can stop.
-func protect(fn func() error, done func(error)) {
-	var err error
-	returned := false
-	defer func() {
-		if !returned {
-			value := recover()
-			if value == nil {
-				value = "runtime.Goexit was called"
-			}
-			err = &fault.PanicError{Value: value, Stack: debug.Stack()}
-		}
-		done(err)
-	}()
-	err = fn()
-	returned = true
 }
 
 func (u *unit) end(err error) error {
@@ -91,7 +72,7 @@ func (u *unit) end(err error) error {
 	u.mu.Unlock()
 	switch {
 	case err == nil:
-	case u.isAbort(err):
+	case u.aborts(err):
 		// Not a fault of ours: the transport is asked to drop the connection.
 		err = &loggedError{Mark: mark.Mark{Cause: err}, request: u.request, verdict: fault.Verdict{Class: fault.Bug}}
 	default:
@@ -111,12 +92,12 @@ func (u *unit) end(err error) error {
 	return err
 }
 
-func (u *unit) isAbort(err error) bool {
+func (u *unit) aborts(err error) bool {
 	if u.request.Transport == nil {
 		return false
 	}
 	panics := panicsIn(err)
-	return len(panics) == 1 && u.request.Transport.IsAbort(panics[0].Value)
+	return len(panics) == 1 && u.request.Transport.Abort(panics[0].Value)
 }
 
 // settle classifies err, and logs it unless a nested unit has.
@@ -153,7 +134,7 @@ func Report(ctx context.Context, err error) fault.Verdict {
 	if u == nil {
 		u = New(Config{}).begin(ctx, "unknown", false)
 	}
-	if u.isAbort(err) {
+	if u.aborts(err) {
 		return u.boundary.catalog.Classify(ctx, err)
 	}
 	logged := u.settle(ctx, err, time.Since(u.start))

@@ -12,7 +12,8 @@ import (
 
 // Open is [Send] for a response that is read after the call returns, such as a
 // body or a stream. If fn calls [Attempt.Hold], its attempt keeps its context
-// and its bulkhead slot until [Attempt.End], its timeout or the caller's end.
+// and its bulkhead slot until [Attempt.Close], [Attempt.Fail], its timeout or
+// the end of the caller's context.
 //
 // Open returns the last value that fn did, beside any error.
 func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T, error)) (value T, err error) {
@@ -124,6 +125,9 @@ func (a *Attempt) Err() error {
 // Hold keeps the attempt open after fn returns.
 func (a *Attempt) Hold() { a.held = true }
 
+// Cancel ends the attempt's context.
+func (a *Attempt) Cancel() { a.cancel(nil) }
+
 // Stream says that a stream has started. From now on only the idle timeout and
 // the caller's context end it.
 func (a *Attempt) Stream() {
@@ -145,14 +149,17 @@ func (a *Attempt) Progress() {
 	}
 }
 
-// End frees a held attempt, with the error that cut its response short, if any.
-// It returns that error, ready to be classified. Only the first call counts.
-func (a *Attempt) End(err error) error {
+// TimedOut reports whether the attempt's own time ran out, not its caller's.
+func (a *Attempt) TimedOut() bool { return a.timedOut.Load() }
+
+// Close frees a held attempt.
+func (a *Attempt) Close() { a.close() }
+
+// Fail frees a held attempt whose response was cut short by err, and returns
+// err ready to be classified. After Close, the breaker does not count it.
+func (a *Attempt) Fail(err error) error {
 	timedOut := a.timedOut.Load()
 	first := a.close()
-	if err == nil {
-		return nil
-	}
 	now := a.guard.now()
 	took := now - a.start
 	streamed := a.streaming.Load()
@@ -172,11 +179,10 @@ func (a *Attempt) End(err error) error {
 
 // expire ends a held attempt whose context has ended.
 func (a *Attempt) expire() {
-	var err error
 	if a.waiting.Load() {
-		err = context.Cause(a.Context)
+		_ = a.Fail(context.Cause(a.Context)) // the reader gets its own
 	}
-	_ = a.End(err) // the reader gets its own copy from End
+	a.close()
 }
 
 func (a *Attempt) checkTime() {

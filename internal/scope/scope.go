@@ -26,9 +26,9 @@ type Transport interface {
 	// CallerPaced reports whether an upload or a response is under way, so
 	// that the time taken says nothing about our health.
 	CallerPaced() bool
-	// IsAbort reports whether a panic is the transport's own signal to drop
-	// the connection.
-	IsAbort(panicked any) bool
+	// Abort reports whether a panic is the transport's own signal to drop the
+	// connection, and if so heeds it.
+	Abort(panicked any) bool
 }
 
 // Key is the context key of a *Request.

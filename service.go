@@ -1,0 +1,129 @@
+package staunch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/staunch/staunch/boundary"
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/guard"
+	"github.com/staunch/staunch/observe"
+	"github.com/staunch/staunch/redact"
+)
+
+// Config describes a service. Only Name is required.
+type Config struct {
+	// Name, Version and Environment go in every log record. Version defaults to
+	// the main module's, and both to "unknown".
+	Name, Version, Environment string
+	// Errors maps the service's errors. Default: the built-in ones alone.
+	Errors *fault.Catalog
+	// Logger receives every record, redacted. Default: slog.Default() if the
+	// program has set one, or else JSON on standard error.
+	Logger *slog.Logger
+	// Observer, if set, hears of everything that happens.
+	Observer observe.Observer
+
+	// DrainDelay is how long the service goes on serving after it has stopped
+	// being ready, so that a load balancer can notice. Default: none.
+	DrainDelay time.Duration
+	// DrainTimeout bounds the wait for work in flight. Default: 20 seconds.
+	DrainTimeout time.Duration
+	// CleanupTimeout bounds each clean-up, and FlushLogs. Default: 5 seconds.
+	CleanupTimeout time.Duration
+	// FlushLogs, if set, runs last of all, for a Logger that buffers.
+	FlushLogs func(context.Context) error
+}
+
+// Service ties a program's parts together. It is safe for concurrent use.
+type Service struct {
+	config   Config
+	logger   *slog.Logger
+	boundary *boundary.Boundary
+
+	mu       sync.Mutex
+	guards   map[string]*guard.Guard
+	cleanups []cleanup
+	stage    stage
+	fatal    error
+	failed   chan struct{} // closed when fatal is set
+	draining chan struct{}
+}
+
+// New returns a service, or every problem with its configuration.
+func New(config Config) (*Service, error) {
+	var problems []error
+	if config.Name == "" {
+		problems = append(problems, errors.New("staunch: Name is required"))
+	}
+	if min(config.DrainDelay, config.DrainTimeout, config.CleanupTimeout) < 0 {
+		problems = append(problems, errors.New("staunch: DrainDelay, DrainTimeout and CleanupTimeout cannot be negative"))
+	}
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	config.DrainTimeout = cmp.Or(config.DrainTimeout, 20*time.Second)
+	config.CleanupTimeout = cmp.Or(config.CleanupTimeout, 5*time.Second)
+
+	s := &Service{config: config, guards: map[string]*guard.Guard{}, failed: make(chan struct{}), draining: make(chan struct{})}
+	s.logger = slog.New(redact.Handler(handlerOf(config.Logger))).With(
+		slog.String("service", config.Name),
+		slog.String("version", cmp.Or(config.Version, moduleVersion(), "unknown")),
+		slog.String("environment", cmp.Or(config.Environment, "unknown")),
+	)
+	s.boundary = boundary.New(boundary.Config{Logger: s.logger, Errors: config.Errors, Observer: config.Observer})
+	return s, nil
+}
+
+func handlerOf(logger *slog.Logger) slog.Handler {
+	handler := cmp.Or(logger, slog.Default()).Handler()
+	// slog's built-in handler writes through package log, which writes to the
+	// default logger. A wrapper around it would deadlock once made the default.
+	if fmt.Sprintf("%T", handler) == "*slog.defaultHandler" {
+		return slog.NewJSONHandler(log.Writer(), nil)
+	}
+	return handler
+}
+
+func moduleVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return ""
+}
+
+// Name returns the service's name.
+func (s *Service) Name() string { return s.config.Name }
+
+// Errors returns the service's catalog.
+func (s *Service) Errors() *fault.Catalog { return s.config.Errors }
+
+// Logger returns the service's logger, which redacts.
+func (s *Service) Logger() *slog.Logger { return s.logger }
+
+// Boundary returns the boundary for the service's jobs, goroutines and workers.
+// A drain waits for them.
+func (s *Service) Boundary() *boundary.Boundary { return s.boundary }
+
+// Guard makes the guard of one dependency. Make it once and share it: a name
+// that is taken is an error.
+func (s *Service) Guard(name string, policy guard.Policy) (*guard.Guard, error) {
+	g, err := guard.New(guard.Config{Name: name, Policy: policy, Errors: s.config.Errors, Logger: s.logger, Observer: s.config.Observer})
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.guards[name] != nil {
+		return nil, fmt.Errorf("staunch: there is already a guard named %q", name)
+	}
+	s.guards[name] = g
+	return g, nil
+}

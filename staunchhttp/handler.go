@@ -1,0 +1,64 @@
+package staunchhttp
+
+import (
+	"net/http"
+
+	"github.com/staunch/staunch/boundary"
+	"github.com/staunch/staunch/internal/protect"
+)
+
+// HandlerFunc is a handler that returns its error, to be passed to [Error]. So
+// is a panic, from the goroutine where it happened.
+type HandlerFunc func(http.ResponseWriter, *http.Request) error
+
+// ServeHTTP calls f. Outside a [Server] it is still safe, but knows only the
+// built-in errors, and logs to slog.Default().
+func (f HandlerFunc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if inboundOf(r.Context()) == nil {
+		standalone := server{Options: defaultOptions, boundary: boundary.New(boundary.Config{}), next: f}
+		standalone.ServeHTTP(w, r)
+		return
+	}
+	tracked, ok := w.(*writer)
+	if !ok {
+		// Middleware in between may buffer, and hide from the server's writer
+		// that this response has begun.
+		tracked = new(writer)
+		tracked.wrap(w, nil)
+	}
+	serve(tracked, r, f)
+}
+
+func serve(w *writer, r *http.Request, fn HandlerFunc) {
+	protect.Call(func() error { return fn(w, r) }, func(err error) { Error(w, r, err) })
+}
+
+// Error logs err once and answers with its public view, for handlers that
+// cannot return an error. It does nothing for nil.
+//
+// If the response has begun, it aborts the connection by panicking with
+// http.ErrAbortHandler, so that half an answer is never taken for a whole one.
+func Error(w http.ResponseWriter, r *http.Request, err error) {
+	if err == nil {
+		return
+	}
+	in := inboundOf(r.Context())
+	if in == nil {
+		HandlerFunc(func(http.ResponseWriter, *http.Request) error { return err }).ServeHTTP(w, r)
+		return
+	}
+	verdict := boundary.Report(r.Context(), err)
+	tracked, ok := w.(*writer)
+	if !ok {
+		tracked = &in.writer
+	}
+	if conn := in.writer.hijacked.Load(); conn != nil {
+		(*conn).Close()
+		return
+	}
+	if tracked.started.Load() || in.writer.started.Load() || in.aborted.Load() {
+		panic(http.ErrAbortHandler)
+	}
+	tracked.withdrawHeaders(w.Header(), verdict.Class)
+	writeProblem(w, &verdict, in)
+}

@@ -1,0 +1,140 @@
+package staunchhttp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"time"
+
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/guard"
+	"github.com/staunch/staunch/internal/mark"
+	"github.com/staunch/staunch/internal/scope"
+)
+
+// outbound is one request, over all its attempts.
+type outbound struct {
+	*transport
+	original *http.Request
+	body     *replay // nil if there is none
+	transfer transfer
+}
+
+// send makes one attempt. For an error status it returns both the response and
+// an error.
+func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
+	wire := newWire(attempt)
+	req := o.original.WithContext(httptrace.WithClientTrace(attempt, &wire.trace))
+	req.Header = outboundHeader(attempt, o.original.Header)
+	// With no way to rewind, net/http cannot resend a body behind our back.
+	req.GetBody = nil
+	if o.body != nil {
+		body, err := o.body.open(attempt)
+		if err != nil {
+			return nil, ourFault(fmt.Errorf("get the request body again: %w", err), mark.CallNotApplied)
+		}
+		req.Body = body
+	}
+
+	resp, err := o.base.RoundTrip(req)
+	if err != nil {
+		return nil, o.explain(attempt, wire, err)
+	}
+	resp.Request = o.original
+	if resp.Body == nil { // http.Client allows this of a RoundTripper
+		resp.Body = http.NoBody
+	}
+	if resp.StatusCode >= http.StatusBadRequest {
+		start, _ := holdBody(attempt, resp, maxErrorBody) // the status is the answer, even if the body breaks off
+		return resp, readAnswer(resp, start)
+	}
+	if o.transfer == wholeTransfer {
+		if _, err := holdBody(attempt, resp, maxJSONResponse); err != nil {
+			return nil, err
+		}
+		return resp, nil
+	}
+	if o.transfer == longTransfer || resp.StatusCode == http.StatusSwitchingProtocols || mediaType(resp.Header) == eventStreamType {
+		attempt.Stream()
+	}
+	hold(attempt, resp, nil)
+	return resp, nil
+}
+
+// outboundHeader adds the time left and the ids, leaving the caller's own.
+func outboundHeader(ctx context.Context, original http.Header) http.Header {
+	h := make(http.Header, len(original)+4)
+	maps.Copy(h, original)
+	if deadline, ok := ctx.Deadline(); ok {
+		left := time.Until(deadline)
+		if given, ok := parseCount(first(h, headerTimeout), time.Millisecond); !ok || left < given {
+			h[headerTimeout] = []string{formatCount(left, time.Millisecond)}
+		}
+	}
+	request := scope.From(ctx)
+	if request == nil {
+		return h
+	}
+	if h[headerRequestID] == nil {
+		h[headerRequestID] = []string{request.ID}
+	}
+	if trace := request.Trace; trace.Parent != "" && h[headerTraceparent] == nil {
+		h[headerTraceparent] = []string{trace.Parent}
+		if trace.State != "" {
+			h[headerTracestate] = []string{trace.State}
+		}
+	}
+	return h
+}
+
+// explain marks a failed round trip with how far it got.
+func (o *outbound) explain(attempt *guard.Attempt, wire *wire, err error) error {
+	state := wire.state()
+	effect := mark.MayHaveApplied
+	switch {
+	case state.resendStopped:
+		return &mark.Mark{Cause: errConnectionLost, Code: mark.NetworkFailure, Effect: effect}
+	case !state.traced:
+		if _, standard := o.base.(*http.Transport); standard && attempt.Err() == nil {
+			return ourFault(err, mark.CallNotApplied) // it refused the request itself: a bad header, a bad URL
+		}
+		effect = mark.KeepEffect
+	case !state.connected, unprocessed(err):
+		effect = mark.CallNotApplied
+	}
+	if o.body != nil && o.body.broken() && attempt.Err() == nil {
+		return ourFault(err, effect)
+	}
+	return networkError(attempt, err, effect)
+}
+
+var errConnectionLost = errors.New("connection lost before the response")
+
+// unprocessed reports whether an HTTP/2 server declared that it did not start on
+// the request, as one does while it shuts down. net/http tells us in words alone;
+// should they change, the request merely stops being retried.
+func unprocessed(err error) bool {
+	text := err.Error()
+	return strings.HasPrefix(text, "http2: Transport: cannot retry err [") &&
+		(strings.Contains(text, "graceful shutdown GOAWAY") || strings.Contains(text, "REFUSED_STREAM"))
+}
+
+// ourFault marks an error that the dependency had no part in.
+func ourFault(err error, effect mark.Effect) error {
+	return &mark.Mark{Cause: err, Effect: effect, Permanent: true, Uncounted: true}
+}
+
+// networkError marks an error of the connection, where net/http gave it no type.
+func networkError(ctx context.Context, err error, effect mark.Effect) error {
+	m := &mark.Mark{Cause: err, Effect: effect}
+	if ctx.Err() == nil && builtinErrors.Classify(ctx, err).Unmapped {
+		m.Code = mark.NetworkFailure
+	}
+	return m
+}
+
+var builtinErrors *fault.Catalog

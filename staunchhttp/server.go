@@ -1,0 +1,220 @@
+package staunchhttp
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/staunch/staunch"
+	"github.com/staunch/staunch/boundary"
+	"github.com/staunch/staunch/internal/mark"
+	"github.com/staunch/staunch/internal/scope"
+)
+
+// Unlimited lifts a limit of [Options].
+const Unlimited = -1
+
+// Options adjusts a [Server].
+type Options struct {
+	// Route names a request's route for logs, as in "GET /orders/{id}". It is
+	// not needed around a *http.ServeMux. Default: the method alone.
+	Route func(*http.Request) string
+	// Timeout, if set, is a deadline for every request, streams included. A
+	// caller's deadline can only shorten it.
+	Timeout time.Duration
+	// StallTimeout ends a request that neither reads nor writes for this long,
+	// or whose client stops sending or receiving. A response that has been
+	// flushed may be quiet for any time. Default: 1 minute. May be Unlimited.
+	StallTimeout time.Duration
+	// MaxJSONBytes bounds a body for [ReadJSON]. Default: 10 MiB.
+	MaxJSONBytes int64
+	// MaxJSONDepth bounds its nesting. Default: 100.
+	MaxJSONDepth int
+}
+
+var defaultOptions = Options{StallTimeout: time.Minute, MaxJSONBytes: 10 << 20, MaxJSONDepth: 100}
+
+type server struct {
+	Options
+	boundary *boundary.Boundary
+	next     http.Handler
+}
+
+// Server makes each request to next a unit of work of svc: with a request id,
+// the caller's deadline, recovery from panics, and one log record if it fails.
+// nil selects the default options; negative ones panic, as a bad pattern does in
+// a ServeMux.
+func Server(svc *staunch.Service, next http.Handler, options *Options) http.Handler {
+	o := *cmp.Or(options, &defaultOptions)
+	if svc == nil || next == nil || o.Timeout < 0 || o.StallTimeout < Unlimited || o.MaxJSONBytes < 0 || o.MaxJSONDepth < 0 {
+		panic("staunchhttp: Server needs a service, a handler, and options that are not negative")
+	}
+	o.StallTimeout = cmp.Or(o.StallTimeout, defaultOptions.StallTimeout)
+	o.MaxJSONBytes = cmp.Or(o.MaxJSONBytes, defaultOptions.MaxJSONBytes)
+	o.MaxJSONDepth = cmp.Or(o.MaxJSONDepth, defaultOptions.MaxJSONDepth)
+	return &server{Options: o, boundary: svc.Boundary(), next: next}
+}
+
+// inbound is one request, as it passes through a server.
+type inbound struct {
+	request  scope.Request
+	server   *server
+	original *http.Request
+	writer   writer
+	body     requestBody
+	watch    stallWatch
+	id       [1]string
+	aborted  atomic.Bool
+}
+
+func inboundOf(ctx context.Context) *inbound {
+	if request := scope.From(ctx); request != nil {
+		in, _ := request.Transport.(*inbound)
+		return in
+	}
+	return nil
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	in := s.receive(w, r)
+	ctx := scope.With(r.Context(), &in.request)
+	if deadline, ok := in.deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
+	}
+	ctx = in.watch.start(ctx, in)
+	defer in.watch.stop()
+
+	route, next := s.route(r)
+	err := s.boundary.Do(ctx, route, func(ctx context.Context) error {
+		r := r.WithContext(ctx)
+		if in.body.ReadCloser != nil {
+			r.Body = &in.body
+			defer removeUploads(r)
+		}
+		serve(&in.writer, r, func(w http.ResponseWriter, r *http.Request) error {
+			next.ServeHTTP(w, r)
+			return nil
+		})
+		return nil
+	})
+	// serve has answered every error that could be answered.
+	if err != nil || in.aborted.Load() {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (s *server) receive(w http.ResponseWriter, r *http.Request) *inbound {
+	in := &inbound{server: s, original: r}
+	in.request.Transport = in
+	in.request.Trace = scope.ParseTrace(r.Header[headerTraceparent], r.Header[headerTracestate])
+	if outer := inboundOf(r.Context()); outer != nil {
+		in.request.ID, in.request.Deadline = outer.request.ID, outer.request.Deadline
+	} else {
+		in.request.ID = scope.AcceptID(first(r.Header, headerRequestID))
+		if timeout, ok := callerTimeout(r.Header); ok {
+			in.request.Deadline = time.Now().Add(timeout)
+		}
+	}
+	in.id[0] = in.request.ID
+	w.Header()[headerRequestID] = in.id[:]
+	in.writer.wrap(w, &in.watch)
+	if r.Body != nil && r.Body != http.NoBody {
+		in.body.ReadCloser, in.body.in = r.Body, in
+	}
+	return in
+}
+
+func (in *inbound) deadline() (time.Time, bool) {
+	deadline := in.request.Deadline
+	if in.server.Timeout > 0 {
+		if own := time.Now().Add(in.server.Timeout); deadline.IsZero() || own.Before(deadline) {
+			return own, true
+		}
+	}
+	return deadline, !deadline.IsZero()
+}
+
+// removeUploads does for our copy of a request what net/http does for its own.
+func removeUploads(r *http.Request) {
+	if r.MultipartForm != nil {
+		_ = r.MultipartForm.RemoveAll() // as in net/http: the handler may have moved the files
+	}
+}
+
+func (s *server) route(r *http.Request) (string, http.Handler) {
+	if s.Route != nil {
+		return cmp.Or(s.Route(r), knownMethod(r.Method)), s.next
+	}
+	mux, ok := s.next.(*http.ServeMux)
+	if !ok {
+		return cmp.Or(r.Pattern, knownMethod(r.Method)), s.next
+	}
+	handler, pattern := mux.Handler(r)
+	if pattern == "" {
+		return "(no route)", unrouted(handler)
+	}
+	return pattern, mux
+}
+
+// knownMethod keeps callers from inventing operation names.
+func knownMethod(method string) string {
+	switch method {
+	case http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch,
+		http.MethodDelete, http.MethodOptions, http.MethodConnect, http.MethodTrace:
+		return method
+	}
+	return "OTHER"
+}
+
+// unrouted turns a ServeMux's own plain 404 and 405 into problems.
+func unrouted(refuse http.Handler) HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		probe := statusProbe{header: http.Header{}}
+		refuse.ServeHTTP(&probe, r)
+		switch probe.status {
+		case http.StatusNotFound:
+			return mark.RouteNotFound
+		case http.StatusMethodNotAllowed:
+			w.Header()["Allow"] = probe.header["Allow"]
+			return mark.MethodNotAllowed
+		default: // a redirect to a cleaner path
+			refuse.ServeHTTP(w, r)
+			return nil
+		}
+	}
+}
+
+type statusProbe struct {
+	header http.Header
+	status int
+}
+
+func (p *statusProbe) Header() http.Header            { return p.header }
+func (p *statusProbe) WriteHeader(status int)         { p.status = status }
+func (p *statusProbe) Write(body []byte) (int, error) { return len(body), nil }
+
+// Describe gives no query and no header, which is where credentials travel.
+func (in *inbound) Describe() []slog.Attr {
+	const longest = 1024
+	path := in.original.URL.Path
+	if len(path) > longest {
+		path = path[:strings.LastIndexByte(path[:longest], '/')+1] + "…" // whole segments, so no half secret
+	}
+	return []slog.Attr{slog.String("method", knownMethod(in.original.Method)), slog.String("path", path)}
+}
+
+func (in *inbound) CallerPaced() bool { return in.writer.started.Load() || in.body.underWay.Load() }
+
+func (in *inbound) Abort(panicked any) bool {
+	if panicked != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
+		return false
+	}
+	in.aborted.Store(true)
+	return true
+}

@@ -1,0 +1,81 @@
+package staunchhttp
+
+import (
+	"net/http/httptrace"
+	"sync"
+
+	"github.com/staunch/staunch/guard"
+)
+
+// wire follows one attempt through net/http, to learn whether anything was sent
+// and to stop it from being sent twice.
+//
+// When a reused connection dies before the response, net/http resends a request
+// without a body if it is a GET or has an Idempotency-Key, once for each idle
+// connection. No setting turns that off, but a trace sees it coming.
+type wire struct {
+	trace   httptrace.ClientTrace
+	attempt *guard.Attempt
+
+	mu sync.Mutex
+	wireState
+	host string
+	// unanswered says that headers have gone out and nothing has come back. A
+	// base that makes a request of its own first, as for a token, gets an answer.
+	unanswered bool
+	http2      bool
+}
+
+type wireState struct {
+	traced        bool // a connection was asked for
+	connected     bool
+	resendStopped bool
+}
+
+func newWire(attempt *guard.Attempt) *wire {
+	w := &wire{attempt: attempt}
+	w.trace = httptrace.ClientTrace{GetConn: w.getConn, GotConn: w.gotConn, WroteHeaderField: w.wroteField, GotFirstResponseByte: w.answered}
+	return w
+}
+
+func (w *wire) state() wireState {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.wireState
+}
+
+func (w *wire) getConn(host string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.unanswered && host == w.host {
+		w.resendStopped = true
+		w.attempt.Cancel()
+	}
+	w.traced, w.host = true, host
+}
+
+func (w *wire) gotConn(info httptrace.GotConnInfo) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.connected = true
+	// HTTP/1 writes to an idle connection without a look at the context. HTTP/2
+	// does look, and shares its connection with other requests.
+	if w.resendStopped && !w.http2 {
+		info.Conn.Close()
+	}
+}
+
+func (w *wire) wroteField(name string, _ []string) {
+	if name != "Host" && name != ":authority" {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.unanswered, w.http2 = true, name == ":authority"
+}
+
+func (w *wire) answered() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.unanswered = false
+}

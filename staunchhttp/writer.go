@@ -1,0 +1,123 @@
+package staunchhttp
+
+import (
+	"bufio"
+	"errors"
+	"net"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/mark"
+)
+
+// writer notes whether a response has begun. It buffers nothing.
+type writer struct {
+	http.ResponseWriter
+	watch *stallWatch // nil if an outer writer has it
+
+	started  atomic.Bool
+	hijacked atomic.Pointer[net.Conn]
+
+	// What middleware around us had set, which an error answer must keep.
+	encoding, cookies []string
+}
+
+func (w *writer) wrap(inner http.ResponseWriter, watch *stallWatch) {
+	h := inner.Header()
+	w.ResponseWriter, w.watch, w.encoding, w.cookies = inner, watch, h["Content-Encoding"], h["Set-Cookie"]
+}
+
+// withdrawHeaders removes the headers that described the answer which the
+// handler meant to give. Others, such as CORS's, apply to an error too.
+func (w *writer) withdrawHeaders(h http.Header, class fault.Class) {
+	restore := func(name string, values []string) {
+		if h[name] = values; values == nil {
+			delete(h, name)
+		}
+	}
+	for name := range h {
+		switch name {
+		case "Content-Length", "Content-Disposition", "Content-Language", "Content-Location", "Content-Range", "Content-Digest",
+			"Etag", "Last-Modified", "Expires", "Location", "Trailer", "Transfer-Encoding", headerApplied:
+			delete(h, name)
+		case "Content-Encoding":
+			restore(name, w.encoding)
+		case "Set-Cookie":
+			if class != fault.Outcome { // a 401 may well clear a session
+				restore(name, w.cookies)
+			}
+		}
+	}
+}
+
+func (w *writer) WriteHeader(status int) {
+	w.ResponseWriter.WriteHeader(status)
+	if status >= http.StatusOK || status == http.StatusSwitchingProtocols {
+		w.started.Store(true)
+	}
+}
+
+// writeChunk is small enough that a slow client shows progress.
+const writeChunk = 128 << 10
+
+func (w *writer) Write(p []byte) (written int, err error) {
+	w.started.Store(true)
+	for {
+		w.watch.enter(writing)
+		n, err := w.ResponseWriter.Write(p[written:min(len(p), written+writeChunk)])
+		w.watch.leave(writing)
+		if written += n; err != nil || written == len(p) || n == 0 {
+			return written, writeError(err)
+		}
+	}
+}
+
+// writeError blames the client for a failed write, unless the handler misused
+// the response. HTTP/2's errors for this have no type to know them by.
+func writeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	for _, ours := range []error{http.ErrBodyNotAllowed, http.ErrContentLength, http.ErrHijacked, http.ErrHandlerTimeout, http.ErrNotSupported} {
+		if errors.Is(err, ours) {
+			return err
+		}
+	}
+	return &mark.Mark{Cause: err, Code: mark.Cancelled}
+}
+
+func (w *writer) Flush() { _ = w.FlushError() } // http.Flusher has no way to say
+
+// FlushError serves http.ResponseController.
+func (w *writer) FlushError() error {
+	w.watch.enter(writing)
+	defer w.watch.leave(writing)
+	err := http.NewResponseController(w.ResponseWriter).Flush()
+	if !errors.Is(err, http.ErrNotSupported) {
+		w.started.Store(true)
+		w.watch.stream()
+	}
+	return writeError(err)
+}
+
+func (w *writer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffered, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	if err == nil {
+		w.started.Store(true)
+		w.hijacked.Store(&conn)
+		w.watch.stream()
+	}
+	return conn, buffered, err
+}
+
+// CloseNotify is deprecated, but routers such as gin assert that it is there.
+func (w *writer) CloseNotify() <-chan bool {
+	if notifier, ok := w.ResponseWriter.(interface{ CloseNotify() <-chan bool }); ok {
+		return notifier.CloseNotify()
+	}
+	return nil
+}
+
+// Unwrap serves http.ResponseController.
+func (w *writer) Unwrap() http.ResponseWriter { return w.ResponseWriter }
