@@ -14,7 +14,9 @@ var (
 	localLink = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
 )
 
-func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
+func squeeze(code string) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(code, "// Output:", "")), " ")
+}
 
 func TestEverySnippetInTheDocsIsCompiled(t *testing.T) {
 	var compiled []string
