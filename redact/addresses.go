@@ -19,7 +19,7 @@ func (sc *scanner) address(at int) {
 		return
 	}
 	if password, ok := passwordBefore(s, start, at, host); ok {
-		end := userinfoEnd(s, at, true, false)
+		end := userinfoEnd(s, at, userinfoHints{complete: true})
 		sc.userinfoEnd = end + 1
 		sc.hide(password, end)
 		if !isMailDomain(host) || byteAt(s, at+1+len(host)) == ':' {

@@ -58,6 +58,7 @@ var leaks = map[string][]string{
 		`root:«p@ss:w/rd»@unix(/run/mysql.sock)/shop`,
 		`dsn "root:«two words»@tcp(db)/shop"`,
 		`root:«hunter2»@/shop`,
+		`root:«a@b/»@tcp(db)/shop`,
 		`ann:«hunter2»@acct.snowflakecomputing.com:443/db`,
 		`jdbc:oracle:thin:scott/«tiger»@//db:1521/ORCL`,
 		`connect scott/«tiger»@db:1521/ORCL failed`,
@@ -100,6 +101,7 @@ var leaks = map[string][]string{
 		`PaSsWoRd=«hunter2» user=ann`,
 		`password: «swordfish»`,
 		`password: «secret»`,
+		`connect(password=b'«a b»', port=1)`,
 		`login failed, password: «swordfish» for user ann`,
 		`bad passphrase: «correct horse battery staple»`,
 		`api key: «abc123», region: eu`,
@@ -229,11 +231,21 @@ func TestTextMasksSecretsAndNothingElse(t *testing.T) {
 	}
 }
 
+// fewestAllocs takes the best of many runs, because under the race detector a
+// sync.Pool drops buffers at random.
+func fewestAllocs(f func()) float64 {
+	fewest := testing.AllocsPerRun(1, f)
+	for try := 0; try < 100 && fewest > 0; try++ {
+		fewest = min(fewest, testing.AllocsPerRun(1, f))
+	}
+	return fewest
+}
+
 func TestTextKeepsCleanTextWithoutAllocating(t *testing.T) {
 	for _, text := range clean {
 		if got := Text(text); got != text {
 			t.Errorf("\n got %s\nwant %s", got, text)
-		} else if allocs := testing.AllocsPerRun(50, func() { Text(text) }); allocs != 0 {
+		} else if allocs := fewestAllocs(func() { Text(text) }); allocs != 0 {
 			t.Errorf("%v allocations for %s", allocs, text)
 		}
 	}

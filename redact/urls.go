@@ -54,7 +54,7 @@ func (sc *scanner) urlPassword(scheme string, user span, isQuoted bool) bool {
 		return false
 	}
 	maybePort, maybeHost := isPort(s, start), dot.in(name) || name == "localhost"
-	end := userinfoEnd(s, start, maybePort, isQuoted)
+	end := userinfoEnd(s, start, userinfoHints{complete: maybePort, quoted: isQuoted, web: webSchemes.has(scheme)})
 	switch {
 	case end >= 0 && maybePort && isVersion(hostAt(s, end+1)):
 		return false
@@ -85,18 +85,23 @@ func (sc *scanner) urlPassword(scheme string, user span, isQuoted bool) bool {
 	return true
 }
 
+type userinfoHints struct {
+	complete bool // the address makes sense without reading on, so less is needed to stop
+	quoted   bool // a space does not end it
+	web      bool // its path may have "/@scope" in it
+}
+
 // userinfoEnd returns the index of the '@' that ends a password at start, or -1.
 // A password may hold anything, '@' included, so the last plausible one counts.
-// Once the text could be complete without reading on, less is needed to stop.
-func userinfoEnd(s string, start int, couldBeComplete, isQuoted bool) int {
+func userinfoEnd(s string, start int, hints userinfoHints) int {
 	const maxSpaces = 6
 	at, spaces := -1, 0
 	for i := start; i < len(s); i++ {
 		stop := false
 		switch s[i] {
 		case '@':
-			if at < 0 || s[i-1] != '/' {
-				at, couldBeComplete = i, true
+			if at < 0 || !hints.web || s[i-1] != '/' {
+				at, hints.complete = i, true
 			}
 		case '\r', '\n':
 			stop = true
@@ -104,11 +109,11 @@ func userinfoEnd(s string, start int, couldBeComplete, isQuoted bool) int {
 			stop = strings.HasPrefix(s[i:], "://")
 		case ' ', '\t':
 			spaces++
-			stop = couldBeComplete && !isQuoted || spaces > maxSpaces || i > start && s[i-1] == ':'
+			stop = hints.complete && !hints.quoted || spaces > maxSpaces || i > start && s[i-1] == ':'
 		case '"', '\'', '`':
-			stop = atDelimiter(s, i+1) && (couldBeComplete || s[i] == '"' && s[i-1] != '\\')
+			stop = atDelimiter(s, i+1) && (hints.complete || s[i] == '"' && s[i-1] != '\\')
 		case '?', ';', ',', '&':
-			stop = couldBeComplete && (startsAssignment(s, i+1) || s[i] == ';' && endsBareValue(s, i))
+			stop = hints.complete && (startsAssignment(s, i+1) || s[i] == ';' && endsBareValue(s, i))
 		}
 		if stop {
 			break

@@ -93,6 +93,9 @@ func (sc *scanner) authorization(i int) bool {
 
 // valueAt measures the value at i, without its quotes.
 func (sc *scanner) valueAt(i int) span {
+	if c := byteAt(sc.s, i); (c == 'b' || c == 'N') && byteAt(sc.s, i+1) == '\'' {
+		i++ // Python's bytes, and SQL's national strings
+	}
 	value, ok := quoted(sc.s, i)
 	if !ok {
 		end := i
