@@ -1,0 +1,45 @@
+// Package app wires the shop's domain to Staunch: one catalog of errors, a
+// guard for each dependency, and a file for each transport.
+package app
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/staunch/staunch"
+	"github.com/staunch/staunch/examples/shop/orders"
+	"github.com/staunch/staunch/examples/shop/payments"
+	"github.com/staunch/staunch/fault"
+)
+
+// Config is what the shop needs from its surroundings.
+type Config struct {
+	Logger   *slog.Logger
+	Stock    *orders.Stock
+	Store    orders.Store
+	Payments payments.Config
+}
+
+// App is the shop, ready to be served.
+type App struct {
+	Service *staunch.Service
+	Handler http.Handler
+}
+
+// New builds the shop.
+func New(config Config) (*App, error) {
+	catalog, err := fault.NewCatalog(fault.Config{Rules: rules})
+	if err != nil {
+		return nil, err
+	}
+	svc, err := staunch.New(staunch.Config{Name: "shop", Version: "dev", Environment: "demo", Errors: catalog, Logger: config.Logger})
+	if err != nil {
+		return nil, err
+	}
+	provider, err := payments.New(svc, config.Payments)
+	if err != nil {
+		return nil, err
+	}
+	shop := &orders.Shop{Stock: config.Stock, Store: config.Store, Payments: provider}
+	return &App{Service: svc, Handler: newHandler(svc, shop)}, nil
+}

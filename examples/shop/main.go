@@ -1,0 +1,77 @@
+// Shop is a checkout service on Staunch, with a payment provider that
+// misbehaves on request. With -tour it plays its failures itself.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/staunch/staunch/examples/shop/app"
+	"github.com/staunch/staunch/examples/shop/demo"
+	"github.com/staunch/staunch/examples/shop/provider"
+	"github.com/staunch/staunch/examples/shop/tour"
+)
+
+const hints = `The shop is at {shop}, its payment provider at {provider}.
+
+Buy a mug, then get it wrong:
+  json='Content-Type: application/json'
+  curl -H "$json" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"visa"}'
+  curl -H "$json" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"declined"}'
+  curl -H "$json" {shop}/orders -d '{"sku":"hat","quantity":0}'
+
+Make the provider lose a response, buy again, and see what it charged:
+  curl -H "$json" {provider}/faults -d '{"fault":"lose_response"}'
+  curl -H "$json" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"visa"}'
+  curl {provider}/ledger
+
+Make it fail until the breaker opens, then let it recover:
+  curl -H "$json" {provider}/faults -d '{"fault":"500","times":100}'
+  curl '{shop}/orders/1/receipt?try=[1-12]'
+  curl -H "$json" {provider}/faults -d '{"fault":"none"}'
+
+Faults: {faults}. The log follows; Ctrl-C drains and stops.
+
+`
+
+func main() {
+	addr := flag.String("addr", "127.0.0.1:8484", "the `address` to serve on; port 0 picks a free one")
+	touring := flag.Bool("tour", false, "play the failures on free ports, and check each promise")
+	flag.Parse()
+
+	var err error
+	switch {
+	case flag.NArg() > 0:
+		err = fmt.Errorf("unexpected argument %q; see -help", flag.Arg(0))
+	case *touring:
+		err = tour.Run(context.Background(), os.Stdout, app.New)
+	default:
+		err = serve(*addr)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "shop:", err)
+		os.Exit(1)
+	}
+}
+
+func serve(addr string) error {
+	// At DEBUG, expected outcomes such as a declined card are logged too.
+	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	d, err := demo.New(addr, logger, app.New)
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("%w\nChoose another address with -addr; -addr %s picks a free port", err, demo.FreePort)
+	} else if err != nil {
+		return err
+	}
+	fmt.Print(strings.NewReplacer(
+		"{shop}", d.ShopURL, "{provider}", d.ProviderURL, "{faults}", strings.Join(provider.FaultNames(), ", "),
+	).Replace(hints))
+	d.Service.Main(d.Parts...)
+	return nil
+}
