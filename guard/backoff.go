@@ -31,6 +31,7 @@ const (
 )
 
 func (b Backoff) withDefaults() Backoff {
+	b.Base, b.Max = min(max(b.Base, 0), forever), min(max(b.Max, 0), forever)
 	b.Base = cmp.Or(b.Base, min(50*time.Millisecond, cmp.Or(b.Max, forever)))
 	b.Max = cmp.Or(b.Max, max(5*time.Second, b.Base))
 	return b

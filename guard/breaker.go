@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,10 +38,14 @@ type breaker struct {
 	guard *Guard
 	host  string
 	usual usual.Time
+	// silence is how long callers have been giving up with no answer in between.
+	silence spell
 
 	current  atomic.Uint64 // a phase
 	opening  atomic.Pointer[opening]
 	outcomes window
+	// doubt is how long only attempts in flight have kept the breaker closed.
+	doubt spell
 
 	mu          sync.Mutex
 	reopenings  int
@@ -58,6 +63,9 @@ type opening struct {
 	rejection *stopError
 }
 
+// policy is the one in force, which a call that began earlier may not have.
+func (b *breaker) policy() *Breaker { return &b.guard.policy.Load().Breaker }
+
 func (b *breaker) phase() phase { return phase(b.current.Load()) }
 
 // refuses reports whether a call at that time is sure to be rejected.
@@ -66,7 +74,7 @@ func (b *breaker) refuses(at time.Duration) bool {
 }
 
 // admit returns the phase to hand to record, or a rejection.
-func (b *breaker) admit(now time.Duration, p *Policy) (phase, *stopError) {
+func (b *breaker) admit(now time.Duration) (phase, *stopError) {
 	if current := b.phase(); current.state() == BreakerClosed {
 		return current, nil
 	}
@@ -83,6 +91,7 @@ func (b *breaker) admit(now time.Duration, p *Policy) (phase, *stopError) {
 		return current, nil
 	}
 	// Probes that never come back must not keep the breaker half-open for good.
+	p := b.guard.policy.Load()
 	stuck := now-b.lastProbe >= min(orForever(p.AttemptTimeout), p.Breaker.MaxCooldown)
 	if current.state() == BreakerOpen || b.probing > 0 && b.probing+b.probed >= p.Breaker.Probes && !stuck {
 		return 0, b.opening.Load().rejection
@@ -93,22 +102,25 @@ func (b *breaker) admit(now time.Duration, p *Policy) (phase, *stopError) {
 }
 
 // record counts an attempt. It must follow every admit, exactly once.
-func (b *breaker) record(admitted phase, now time.Duration, p *Policy, health fault.Health, slow bool) {
+func (b *breaker) record(admitted phase, now time.Duration, health fault.Health, slow bool) {
 	switch {
 	case admitted.state() == BreakerHalfOpen:
-		b.recordProbe(admitted, now, p, health, slow)
+		b.recordProbe(admitted, now, health, slow)
 	case health == fault.Uncounted || admitted != b.phase():
 	case health == fault.Healthy && !slow:
-		b.outcomes.addGood(now, p.Breaker.Window)
+		b.outcomes.addGood(now, b.policy().Window)
 	default:
-		b.judge(admitted, now, p, tally{calls: 1, bad: count(health == fault.Failing), slow: count(slow)})
+		b.judge(admitted, now, tally{calls: 1, bad: count(health == fault.Failing), slow: count(slow)})
 	}
 }
 
+// withdraw is record for an attempt that says nothing about the host.
+func (b *breaker) withdraw(admitted phase) { b.record(admitted, 0, fault.Uncounted, false) }
+
 // revise turns an attempt that was recorded as healthy into a failure.
-func (b *breaker) revise(admitted phase, now time.Duration, p *Policy) {
+func (b *breaker) revise(admitted phase, now time.Duration) {
 	if admitted == b.phase() && admitted.state() == BreakerClosed {
-		b.judge(admitted, now, p, tally{bad: 1})
+		b.judge(admitted, now, tally{bad: 1})
 	}
 }
 
@@ -119,26 +131,35 @@ func count(is bool) int32 {
 	return 0
 }
 
-func (b *breaker) judge(admitted phase, now time.Duration, p *Policy, attempt tally) {
-	recent := b.outcomes.record(now, p.Breaker.Window, attempt, p.Breaker.MinCalls)
-	calls := float64(recent.calls)
-	if !b.usual.Known() {
-		// At the very start, quick failures come back before any slow success.
-		calls += float64(max(0, b.guard.bulkhead.inUse.Load()-1))
+func (b *breaker) judge(admitted phase, now time.Duration, attempt tally) {
+	p := b.policy()
+	recent := b.outcomes.record(now, p.Window, attempt, p.MinCalls)
+	if int(recent.calls) < p.MinCalls || !p.exceeded(recent, 0) {
+		b.doubt.end()
+		return
 	}
-	tooMany := float64(recent.bad) >= p.Breaker.FailureRatio*calls || float64(recent.slow) >= p.Breaker.SlowRatio*calls
-	if p.Breaker.Disabled || int(recent.calls) < p.Breaker.MinCalls || !tooMany {
+	// In a burst, a few quick failures come back before the many successes, so
+	// the attempts in flight get the time to finish.
+	others := max(0, b.guard.bulkhead.inUse.Load()-1)
+	if !p.exceeded(recent, others) && b.doubt.lasted(now) < min(cmp.Or(2*b.usual.Mean(), time.Second), p.Window) {
 		return
 	}
 	b.mu.Lock()
 	defer b.unlockAndAnnounce()
-	if admitted == b.phase() {
+	if admitted == b.phase() && !b.policy().Disabled {
 		b.reopenings = 0
-		b.open(now, p)
+		b.open(now)
 	}
 }
 
-func (b *breaker) recordProbe(admitted phase, now time.Duration, p *Policy, health fault.Health, slow bool) {
+// exceeded reports whether a ratio is reached even if the pending attempts all
+// go well.
+func (p *Breaker) exceeded(recent tally, pending int64) bool {
+	calls := float64(int64(recent.calls) + pending)
+	return float64(recent.bad)/calls >= p.FailureRatio || float64(recent.slow)/calls >= p.SlowRatio
+}
+
+func (b *breaker) recordProbe(admitted phase, now time.Duration, health fault.Health, slow bool) {
 	b.mu.Lock()
 	defer b.unlockAndAnnounce()
 	if admitted != b.phase() {
@@ -149,15 +170,16 @@ func (b *breaker) recordProbe(admitted phase, now time.Duration, p *Policy, heal
 	case health == fault.Uncounted:
 	case health == fault.Failing || slow:
 		b.reopenings++
-		b.open(now, p)
+		b.open(now)
 	default:
-		if b.probed++; b.probed >= p.Breaker.Probes {
+		if b.probed++; b.probed >= b.policy().Probes {
 			b.moveTo(BreakerClosed)
 		}
 	}
 }
 
-func (b *breaker) open(now time.Duration, p *Policy) {
+func (b *breaker) open(now time.Duration) {
+	p := b.guard.policy.Load()
 	cooldown := backoff.Exponential(p.Breaker.Cooldown, min(p.Breaker.MaxCooldown, forever), b.reopenings)
 	b.opening.Store(&opening{until: now + cooldown, rejection: b.guard.rejection(p, ErrBreakerOpen, cooldown)})
 	b.moveTo(BreakerOpen)
@@ -173,11 +195,19 @@ func (b *breaker) force(p *Policy) {
 
 func (b *breaker) forced() bool { return b.refuses(2*forever - 1) }
 
-// reset closes the breaker; one that was forced open, only if evenForced.
-func (b *breaker) reset(evenForced bool) {
+// reset closes the breaker, and forgets what it has seen.
+func (b *breaker) reset() {
 	b.mu.Lock()
 	defer b.unlockAndAnnounce()
-	if evenForced || !b.forced() {
+	b.silence.end()
+	b.moveTo(BreakerClosed)
+}
+
+// disable closes a breaker that opened by itself.
+func (b *breaker) disable() {
+	b.mu.Lock()
+	defer b.unlockAndAnnounce()
+	if b.phase().state() != BreakerClosed && !b.forced() {
 		b.moveTo(BreakerClosed)
 	}
 }
@@ -187,6 +217,7 @@ func (b *breaker) moveTo(state State) {
 	previous := b.phase()
 	if state == BreakerClosed {
 		b.outcomes.clear()
+		b.doubt.end()
 	}
 	b.probing, b.probed = 0, 0
 	b.current.Store(uint64(previous.next(state)))

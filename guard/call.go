@@ -74,7 +74,9 @@ func attempt[T any](c *call, fn func(context.Context) (T, error)) (T, error) {
 	}
 	defer c.release()
 	value, err := fn(ctx)
-	c.settle(err, limit)
+	now := c.guard.now()
+	took := now - c.attemptStart
+	c.settle(err, timing{end: now, waited: took, timedOut: took >= limit})
 	return value, err
 }
 

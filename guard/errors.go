@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/staunch/staunch/internal/mark"
@@ -38,7 +39,10 @@ func (e *stopError) Error() string {
 		text += " (" + strconv.Itoa(e.attempts) + " attempts)"
 	}
 	for _, err := range e.Unwrap() {
-		text += ": " + err.Error()
+		// A caller who left is often both the reason and the last error.
+		if part := ": " + err.Error(); !strings.HasSuffix(text, part) {
+			text += part
+		}
 	}
 	return text
 }
@@ -64,6 +68,12 @@ func (g *Guard) rejection(p *Policy, reason error, wait time.Duration) *stopErro
 		RetriesSpent: p.MaxAttempts != 1, Uncounted: true, Rejection: true,
 	}}
 }
+
+// overrunError is whatever an attempt returned once it had run out of time.
+type overrunError struct{ mark.Mark }
+
+func (*overrunError) Timeout() bool        { return true }
+func (*overrunError) Is(target error) bool { return target == context.DeadlineExceeded }
 
 // timeoutError is the cause of an [Attempt] that ran out of time. net/http
 // returns it in place of the context's error, so it must pass for that.

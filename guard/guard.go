@@ -80,8 +80,9 @@ func (g *Guard) Policy() Policy {
 	return p
 }
 
-// SetPolicy changes the policy for the calls that start from now on. Breakers,
-// counts and slots in use are kept. A policy with problems changes nothing.
+// SetPolicy changes the policy for the calls that start from now on, and for
+// the breakers and the bulkhead at once. States, counts and slots in use are
+// kept. A policy with problems changes nothing.
 func (g *Guard) SetPolicy(policy Policy) error {
 	p, err := policy.resolve()
 	if err != nil {
@@ -98,14 +99,14 @@ func (g *Guard) SetPolicy(policy Policy) error {
 	g.setting.Unlock()
 	if p.Breaker.Disabled {
 		for b := range g.breakers {
-			b.reset(false)
+			b.disable()
 		}
 	}
 	return nil
 }
 
 // Trip opens the breakers of the given hosts by hand, or with no hosts, refuses
-// every call. They stay open until [Guard.Reset].
+// every call. They stay open until a [Guard.Reset] of the same hosts, or of all.
 func (g *Guard) Trip(hosts ...string) {
 	p := g.policy.Load()
 	if len(hosts) == 0 {
@@ -122,11 +123,11 @@ func (g *Guard) Reset(hosts ...string) {
 	if len(hosts) == 0 {
 		g.tripped.Store(nil)
 		for b := range g.breakers {
-			b.reset(true)
+			b.reset()
 		}
 	}
 	for _, host := range hosts {
-		g.breakerOf(host).reset(true)
+		g.breakerOf(host).reset()
 	}
 }
 
@@ -158,6 +159,9 @@ func (g *Guard) Stats() Stats {
 	}
 	for b := range g.breakers {
 		state, recent := b.phase().state(), b.outcomes.peek(now, p.Breaker.Window, p.Breaker.MinCalls)
+		if g.tripped.Load() != nil {
+			state = BreakerOpen
+		}
 		stats.Hosts[b.host] = HostStats{State: state, Calls: int(recent.calls), Failures: int(recent.bad), Slow: int(recent.slow)}
 		if state != BreakerClosed && stats.State != BreakerOpen {
 			stats.State = state

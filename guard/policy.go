@@ -22,7 +22,8 @@ type Policy struct {
 	// that is longer. May be Unlimited.
 	Timeout time.Duration
 	// AttemptTimeout bounds one attempt, its response body included. For a
-	// stream it is the time to start. Default: 10 seconds. May be Unlimited.
+	// stream it is the time to start. Default: 10 seconds, or all of a Timeout
+	// that is no longer than that. May be Unlimited.
 	AttemptTimeout time.Duration
 	// IdleTimeout ends a stream that makes no progress. Default: 5 minutes.
 	// May be Unlimited.
@@ -91,7 +92,8 @@ type Bulkhead struct {
 	// MaxConcurrent also bounds how many may wait. Default: 1,024. May be
 	// Unlimited.
 	MaxConcurrent int
-	// MaxWait is the longest wait for a free slot. Default: 50 milliseconds.
+	// MaxWait is the longest wait for a free slot. Default: 50 milliseconds,
+	// or half of Timeout if that is shorter.
 	MaxWait time.Duration
 }
 
@@ -101,8 +103,11 @@ const forever = 100 * 365 * 24 * time.Hour
 // resolve checks p, and returns it with every default filled in.
 func (p Policy) resolve() (*Policy, error) {
 	problems := p.checkRanges()
-	given := p
 
+	if p.AttemptTimeout == 0 && p.Timeout > 0 && p.Timeout <= 10*time.Second {
+		// To share out a short Timeout would cut off writes that cannot be repeated.
+		p.AttemptTimeout = Unlimited
+	}
 	p.AttemptTimeout = cmp.Or(p.AttemptTimeout, 10*time.Second)
 	p.Timeout = cmp.Or(p.Timeout, max(30*time.Second, 3*min(p.AttemptTimeout, forever/3)))
 	p.IdleTimeout = cmp.Or(p.IdleTimeout, 5*time.Minute)
@@ -112,7 +117,10 @@ func (p Policy) resolve() (*Policy, error) {
 	p.MaxHosts = cmp.Or(p.MaxHosts, 10_000)
 	p.Backoff = p.Backoff.withDefaults()
 	p.Budget = Budget{Ratio: cmp.Or(p.Budget.Ratio, 0.1), Floor: cmp.Or(p.Budget.Floor, 10)}
-	p.Bulkhead = Bulkhead{MaxConcurrent: cmp.Or(p.Bulkhead.MaxConcurrent, 1024), MaxWait: cmp.Or(p.Bulkhead.MaxWait, 50*time.Millisecond)}
+	p.Bulkhead = Bulkhead{
+		MaxConcurrent: cmp.Or(p.Bulkhead.MaxConcurrent, 1024),
+		MaxWait:       cmp.Or(p.Bulkhead.MaxWait, min(50*time.Millisecond, orForever(p.Timeout)/2)),
+	}
 	b := &p.Breaker
 	b.Window = cmp.Or(b.Window, 10*time.Second)
 	b.MinCalls = cmp.Or(b.MinCalls, 20)
@@ -122,7 +130,7 @@ func (p Policy) resolve() (*Policy, error) {
 	b.MaxCooldown = cmp.Or(b.MaxCooldown, max(10*time.Second, b.Cooldown))
 	b.Probes = cmp.Or(b.Probes, 3)
 
-	if problems = append(problems, p.checkShape(&given)...); len(problems) > 0 {
+	if problems = append(problems, p.checkShape()...); len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
 	return &p, nil
@@ -163,17 +171,17 @@ func (p *Policy) checkRanges() (problems []error) {
 }
 
 // checkShape finds settings that switch each other off.
-func (p *Policy) checkShape(given *Policy) (problems []error) {
+func (p *Policy) checkShape() (problems []error) {
 	flag := func(wrong bool, format string, a, b time.Duration) {
 		if wrong && a > 0 && b > 0 {
 			problems = append(problems, fmt.Errorf(format, a, b))
 		}
 	}
-	flag(given.AttemptTimeout >= p.Timeout && p.MaxAttempts != 1,
+	flag(p.AttemptTimeout >= p.Timeout && p.MaxAttempts != 1,
 		"AttemptTimeout (%v) leaves no time in Timeout (%v) to retry; shorten it, or set MaxAttempts to 1", p.AttemptTimeout, p.Timeout)
 	attempt := min(orForever(p.AttemptTimeout), orForever(p.Timeout))
 	flag(p.Breaker.SlowAfter >= attempt, "Breaker.SlowAfter (%v) is never reached, since attempts time out after %v", p.Breaker.SlowAfter, attempt)
-	flag(given.Bulkhead.MaxWait >= p.Timeout, "Bulkhead.MaxWait (%v) leaves no time in Timeout (%v) for the call", p.Bulkhead.MaxWait, p.Timeout)
+	flag(p.Bulkhead.MaxWait >= p.Timeout, "Bulkhead.MaxWait (%v) leaves no time in Timeout (%v) for the call", p.Bulkhead.MaxWait, p.Timeout)
 	flag(p.Backoff.Base > p.Backoff.Max, "Backoff.Base (%v) exceeds Backoff.Max (%v)", p.Backoff.Base, p.Backoff.Max)
 	flag(p.Breaker.Cooldown > p.Breaker.MaxCooldown, "Breaker.Cooldown (%v) exceeds Breaker.MaxCooldown (%v)", p.Breaker.Cooldown, p.Breaker.MaxCooldown)
 	return problems

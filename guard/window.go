@@ -46,8 +46,11 @@ func (w *window) addGood(now, span time.Duration) {
 // holds mu.
 func (w *window) slide(now, span time.Duration) *tally {
 	w.buckets[w.newest].calls += w.good.Swap(0)
-	if end := time.Duration(w.bucketEnd.Load()); now >= end {
-		width := span / spanBuckets
+	end, width := time.Duration(w.bucketEnd.Load()), min(span, forever)/spanBuckets
+	if end-now > 2*width { // the span has been shortened
+		w.bucketEnd.Store(int64(now + width))
+	}
+	if now >= end {
 		steps := (now-end)/width + 1
 		for range min(steps, keptBuckets) {
 			w.newest = (w.newest + 1) % keptBuckets

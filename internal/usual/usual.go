@@ -60,12 +60,18 @@ const (
 // past its usual time.
 func (t *Time) Overdue(ran time.Duration, byDeadline bool) bool {
 	_, tail := t.load()
-	floor := shortestDeadline
-	switch {
-	case !byDeadline:
-		floor = shortestHangUp
-	case tail == 0:
-		floor = shortestUnknown
+	if tail == 0 && ran < shortestUnknown {
+		return false
 	}
-	return ran >= floor && float32(ran) >= 4*tail
+	return t.Late(ran, byDeadline) && float32(ran) >= 4*tail
+}
+
+// Late reports whether work that its caller gave up on had run long enough to
+// finish, as a rule.
+func (t *Time) Late(ran time.Duration, byDeadline bool) bool {
+	floor := shortestHangUp
+	if byDeadline {
+		floor = shortestDeadline
+	}
+	return ran >= floor && ran > t.Mean()
 }

@@ -1,0 +1,68 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/mark"
+	"github.com/staunch/staunch/internal/scope"
+)
+
+// stop ends the call with the last attempt's error.
+func (c *call) stop(reason error) error {
+	f := c.failed
+	if reason == nil && !c.single && c.attempts == 1 && f.verdict.Effect == fault.MayHaveApplied {
+		return f.err // there is nothing to add
+	}
+	return c.stopError(reason, f.err)
+}
+
+func (c *call) reject(rejection *stopError) error {
+	switch {
+	case c.failed != nil:
+		return c.stop(rejection.reason)
+	case c.mayHaveApplied:
+		amended := *rejection
+		amended.Effect = mark.MayHaveApplied
+		return &amended
+	default:
+		return rejection
+	}
+}
+
+// abandon ends a call whose caller has left.
+func (c *call) abandon() error {
+	reason, meaning := whyLeft(c.ctx)
+	f := c.failed
+	if f != nil && !f.abandoned && f.verdict.Kind == fault.DeadlineExceeded {
+		return c.stopError(reason, f.err) // it had hung before the caller left
+	}
+	err := c.stopError(reason, meaning)
+	err.Uncounted = true
+	return err
+}
+
+// whyLeft returns an ended context's error with its cause, and without. Only the
+// latter is classified: what a cause means is for the context's owner to say.
+func whyLeft(ctx context.Context) (reason, meaning error) {
+	ended := scope.Ended(ctx)
+	if cause := context.Cause(ctx); cause != nil && cause != ended { //nolint:errorlint // Cause returns the very error if there is no other
+		return fmt.Errorf("%w (%w)", ended, cause), ended
+	}
+	return ended, ended
+}
+
+func (c *call) stopError(reason, meaning error) *stopError {
+	err := &stopError{dependency: c.guard.name, attempts: c.attempts, reason: reason}
+	err.Cause, err.Effect = meaning, mark.CallNotApplied
+	if c.mayHaveApplied {
+		err.Effect = mark.MayHaveApplied
+	}
+	if c.failed != nil {
+		err.last = c.failed.err
+		// A policy of one attempt leaves the retrying to the layers above.
+		err.RetriesSpent = reason != nil && c.policy.MaxAttempts != 1
+	}
+	return err
+}
