@@ -1,0 +1,22 @@
+# The product is one module. The others keep peers and test servers out of it.
+MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod))
+FUZZTIME ?= 30s
+
+each = @set -e; for module in $(MODULES); do echo "$$module: $(1)"; (cd $$module && $(1)); done
+
+.PHONY: test lint fuzz bench
+
+test: ## Every test, with the race detector.
+	$(call each,go test -race -timeout 9m ./...)
+
+lint: ## Formatting, linters and types.
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	$(call each,golangci-lint run ./...)
+	$(call each,go build ./... && go vet ./...)
+
+fuzz: ## Each fuzz target, for FUZZTIME.
+	@set -e; grep -rHoE '^func Fuzz\w+' --include='*_test.go' . | while IFS=' ' read -r file target; do \
+		go test $$(dirname $${file%:func}) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); done
+
+bench: ## The cost of one call, beside the peers. Run it on a quiet machine.
+	cd bench && go run ./cost
