@@ -66,7 +66,7 @@ func (s *Service) stop(parts []*runningPart) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return errors.Join(s.fatal, errors.Join(problems...))
+	return redact.Error(errors.Join(s.fatal, errors.Join(problems...)))
 }
 
 func (s *Service) drain(parts []*runningPart) error {
@@ -74,12 +74,7 @@ func (s *Service) drain(parts []*runningPart) error {
 	defer cancel()
 	var problems []error
 	for _, p := range slices.Backward(parts) {
-		drain := p.Drain
-		if drain == nil {
-			p.cancel(nil)
-			drain = p.wait
-		}
-		if err := bounded(ctx, drain); err != nil {
+		if err := p.drain(ctx); err != nil {
 			problems = append(problems, fmt.Errorf("drain %q: %w", p.Name, err))
 		}
 	}
@@ -101,11 +96,23 @@ func (s *Service) drain(parts []*runningPart) error {
 	return errors.Join(problems...)
 }
 
+func (p *runningPart) drain(ctx context.Context) error {
+	if p.Drain != nil {
+		return bounded(ctx, p.Drain)
+	}
+	p.cancel(nil)
+	return p.wait(ctx)
+}
+
 func (p *runningPart) wait(ctx context.Context) error {
 	select {
 	case <-p.done:
-		return nil
 	case <-ctx.Done():
+	}
+	select {
+	case <-p.done: // even if another part used up the time
+		return nil
+	default:
 		return ctx.Err()
 	}
 }

@@ -43,10 +43,14 @@ const (
 // service's logger the default, so that the log and slog packages redact too.
 func (s *Service) Main(parts ...Part) {
 	slog.SetDefault(s.logger)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	signalled, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(context.Background())
+	context.AfterFunc(signalled, func() {
+		release() // first, so that no signal during the drain is swallowed
+		cancel()
+	})
 	err := s.Run(ctx, parts...)
-	stop()
+	release()
 	if err != nil {
 		os.Exit(1)
 	}
@@ -55,19 +59,26 @@ func (s *Service) Main(parts ...Part) {
 // Run starts the parts in order, and runs them until ctx ends, one fails or all
 // have finished. Then it stops being ready, drains the parts in reverse order,
 // runs the clean-ups and flushes the log. Every error it returns has been
-// logged. A service runs once.
+// logged, and its text is redacted. A service runs once.
 func (s *Service) Run(ctx context.Context, parts ...Part) error {
 	if !s.advance(idle, starting) {
+		s.exiting.Wait() // or Main would exit in the middle of Fatal's clean-up
 		return s.logged(errors.New("staunch: the service has already run"))
 	}
 	var started []*runningPart
 	var running sync.WaitGroup
 	for _, part := range parts {
+		if s.interrupted(ctx) {
+			break
+		}
 		if err := start(ctx, part); err != nil {
-			s.Fatal(fmt.Errorf("start %q: %w", part.Name, err))
+			s.partEnded(ctx, fmt.Errorf("start %q: %w", part.Name, err))
 			break
 		}
 		started = append(started, s.launch(ctx, part, &running))
+	}
+	if s.interrupted(ctx) {
+		return s.stop(started) // never ready, so no load balancer needs time to notice
 	}
 	finished := make(chan struct{})
 	go func() {
@@ -84,6 +95,23 @@ func (s *Service) Run(ctx context.Context, parts ...Part) error {
 	case <-finished:
 	}
 	return s.stop(started)
+}
+
+func (s *Service) interrupted(ctx context.Context) bool {
+	select {
+	case <-s.failed:
+		return true
+	default:
+		return ctx.Err() != nil
+	}
+}
+
+// partEnded makes a part's error fatal, unless it says only that ctx ended.
+func (s *Service) partEnded(ctx context.Context, err error) {
+	errs := s.config.Errors
+	if ctx.Err() == nil || errs.Classify(ctx, err).Code != errs.Classify(ctx, ctx.Err()).Code {
+		s.Fatal(err)
+	}
 }
 
 func start(ctx context.Context, part Part) (err error) {
@@ -108,8 +136,8 @@ func (s *Service) launch(ctx context.Context, part Part, running *sync.WaitGroup
 	running.Go(func() {
 		defer close(p.done)
 		protect.Call(func() error { return part.Run(ctx) }, func(err error) {
-			if asked := ctx.Err() != nil && errors.Is(err, ctx.Err()); err != nil && !asked {
-				s.Fatal(fmt.Errorf("run %q: %w", part.Name, err))
+			if err != nil {
+				s.partEnded(ctx, fmt.Errorf("run %q: %w", part.Name, err))
 			}
 		})
 	})
@@ -136,7 +164,8 @@ func (s *Service) Ready() bool {
 
 // Fatal logs an error that the service cannot go on after, and makes Run drain
 // and return it. A service that is not under Run waits for its work in flight,
-// cleans up, and exits the process with status 1.
+// cleans up, and exits the process with status 1. Either way Fatal returns at
+// once, so that the work which called it can finish. It does nothing for nil.
 func (s *Service) Fatal(err error) {
 	if s.logged(err) == nil {
 		return
@@ -150,10 +179,10 @@ func (s *Service) Fatal(err error) {
 	close(s.failed)
 	if s.stage == idle {
 		s.stage = starting
-		go func() {
+		s.exiting.Go(func() {
 			_ = s.stop(nil) // logged, and the status is 1 either way
 			os.Exit(1)
-		}()
+		})
 	}
 }
 

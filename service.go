@@ -55,6 +55,7 @@ type Service struct {
 	fatal    error
 	failed   chan struct{} // closed when fatal is set
 	draining chan struct{}
+	exiting  sync.WaitGroup // the stop that Fatal begins outside Run
 }
 
 // New returns a service, or every problem with its configuration.
