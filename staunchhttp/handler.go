@@ -50,13 +50,19 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 	verdict := boundary.Report(r.Context(), err)
 	tracked, ok := w.(*writer)
 	if !ok {
-		tracked = &in.writer
+		// Middleware made w, and may encode whatever is written to it.
+		tracked = &writer{encoding: w.Header()["Content-Encoding"], cookies: in.writer.cookies}
 	}
 	if conn := in.writer.hijacked.Load(); conn != nil {
 		(*conn).Close()
 		return
 	}
 	if tracked.started.Load() || in.writer.started.Load() || in.aborted.Load() {
+		// The flag outlasts middleware that swallows the panic. But middleware
+		// that has timed this handler out has a whole answer of its own to send.
+		if timedOut := tracked != &in.writer && r.Context().Err() != nil; !timedOut {
+			in.aborted.Store(true)
+		}
 		panic(http.ErrAbortHandler)
 	}
 	tracked.withdrawHeaders(w.Header(), verdict.Class)

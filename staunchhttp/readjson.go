@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/staunch/staunch/fault"
@@ -13,15 +14,15 @@ import (
 
 // ReadJSON decodes the request's body. It ignores unknown fields, so that
 // clients may be newer than the server, and reports every known field that is
-// wrong, by name. If *T has a method Validate() error, that is called next.
+// wrong, by name. If T or *T has a method Validate() error, that is called next.
 //
 // Its errors say that the request was not applied, so call it before anything
 // is changed.
 func ReadJSON[T any](r *http.Request) (T, error) {
 	var value T
 	err := readJSON(r, &value)
-	if validator, ok := any(&value).(interface{ Validate() error }); ok && err == nil {
-		err = validator.Validate()
+	if err == nil {
+		err = validate(&value)
 	}
 	if err != nil {
 		var none T
@@ -30,12 +31,25 @@ func ReadJSON[T any](r *http.Request) (T, error) {
 	return value, nil
 }
 
+func validate[T any](value *T) error {
+	receiver := any(value)
+	if reflect.TypeFor[T]().Kind() == reflect.Pointer {
+		if receiver = *value; reflect.ValueOf(receiver).IsNil() {
+			return fault.Fields{{Code: "null", Message: "The body must not be null."}}.Err()
+		}
+	}
+	if validator, ok := receiver.(interface{ Validate() error }); ok {
+		return validator.Validate()
+	}
+	return nil
+}
+
 func readJSON(r *http.Request, into any) error {
 	options := &defaultOptions
 	if in := inboundOf(r.Context()); in != nil {
 		options = &in.server.Options
 	}
-	// Browsers send other types across sites without asking first.
+	// A form on another site can post JSON, but only under another type.
 	if media := mediaType(r.Header); media != "" && media != "application/json" && !strings.HasSuffix(media, "+json") {
 		return mark.UnsupportedMediaType
 	}

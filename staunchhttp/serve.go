@@ -39,13 +39,13 @@ func Serve(svc *staunch.Service, server *http.Server, listener net.Listener) sta
 		},
 		Run: func(ctx context.Context) error {
 			svc.Logger().Info("listening", slog.String("address", listener.Addr().String()))
-			return run(ctx, server, listener)
+			return listenUntilDrained(ctx, svc, server, listener)
 		},
 		Drain: server.Shutdown,
 	}
 }
 
-func run(ctx context.Context, server *http.Server, listener net.Listener) (err error) {
+func listenUntilDrained(ctx context.Context, svc *staunch.Service, server *http.Server, listener net.Listener) (err error) {
 	defer listener.Close() // ServeTLS does not, if the certificates are missing
 	base := ctx
 	if server.BaseContext != nil {
@@ -61,6 +61,11 @@ func run(ctx context.Context, server *http.Server, listener net.Listener) (err e
 	}
 	if !errors.Is(err, http.ErrServerClosed) {
 		return err
+	}
+	select {
+	case <-svc.Draining():
+	default:
+		return err // someone else closed it, and the service would live on deaf
 	}
 	<-ctx.Done()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastAnswer)

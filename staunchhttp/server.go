@@ -12,10 +12,11 @@ import (
 	"github.com/staunch/staunch"
 	"github.com/staunch/staunch/boundary"
 	"github.com/staunch/staunch/internal/mark"
+	"github.com/staunch/staunch/internal/protect"
 	"github.com/staunch/staunch/internal/scope"
 )
 
-// Unlimited lifts a limit of [Options].
+// Unlimited switches [Options.StallTimeout] off.
 const Unlimited = -1
 
 // Options adjusts a [Server].
@@ -23,8 +24,8 @@ type Options struct {
 	// Route names a request's route for logs, as in "GET /orders/{id}". It is
 	// not needed around a *http.ServeMux. Default: the method alone.
 	Route func(*http.Request) string
-	// Timeout, if set, is a deadline for every request, streams included. A
-	// caller's deadline can only shorten it.
+	// Timeout, if set, is a deadline on the context of every request, streams
+	// included. A caller's deadline can only shorten it.
 	Timeout time.Duration
 	// StallTimeout ends a request that neither reads nor writes for this long,
 	// or whose client stops sending or receiving. A response that has been
@@ -80,7 +81,12 @@ func inboundOf(ctx context.Context) *inbound {
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	in := s.receive(w, r)
+	outer := inboundOf(r.Context())
+	if outer != nil {
+		outer.watch.enter(delegating)
+		defer outer.watch.leave(delegating)
+	}
+	in := s.receive(w, r, outer)
 	ctx := scope.With(r.Context(), &in.request)
 	if deadline, ok := in.deadline(); ok {
 		var cancel context.CancelFunc
@@ -109,11 +115,11 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *server) receive(w http.ResponseWriter, r *http.Request) *inbound {
+func (s *server) receive(w http.ResponseWriter, r *http.Request, outer *inbound) *inbound {
 	in := &inbound{server: s, original: r}
 	in.request.Transport = in
 	in.request.Trace = scope.ParseTrace(r.Header[headerTraceparent], r.Header[headerTracestate])
-	if outer := inboundOf(r.Context()); outer != nil {
+	if outer != nil {
 		in.request.ID, in.request.Deadline = outer.request.ID, outer.request.Deadline
 	} else {
 		in.request.ID = scope.AcceptID(first(r.Header, headerRequestID))
@@ -149,17 +155,31 @@ func removeUploads(r *http.Request) {
 
 func (s *server) route(r *http.Request) (string, http.Handler) {
 	if s.Route != nil {
-		return cmp.Or(s.Route(r), knownMethod(r.Method)), s.next
+		return s.customRoute(r)
 	}
 	mux, ok := s.next.(*http.ServeMux)
 	if !ok {
 		return cmp.Or(r.Pattern, knownMethod(r.Method)), s.next
 	}
 	handler, pattern := mux.Handler(r)
+	// For a CONNECT that it redirects, the mux names the caller's own path.
+	if r.Method == http.MethodConnect && pattern == r.URL.Path+"/" {
+		return r.Method, mux
+	}
 	if pattern == "" {
 		return "(no route)", unrouted(handler)
 	}
 	return pattern, mux
+}
+
+// customRoute runs before the boundary, so it hands a panic to the handler.
+func (s *server) customRoute(r *http.Request) (route string, next http.Handler) {
+	protect.Call(func() error { route, next = s.Route(r), s.next; return nil }, func(err error) {
+		if err != nil {
+			next = HandlerFunc(func(http.ResponseWriter, *http.Request) error { return err })
+		}
+	})
+	return cmp.Or(route, knownMethod(r.Method)), next
 }
 
 // knownMethod keeps callers from inventing operation names.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,12 +14,18 @@ import (
 	"github.com/staunch/staunch/internal/mark"
 )
 
-type direction int
+// activity is something that a handler can be blocked in.
+type activity int
 
 const (
-	reading direction = iota
+	reading activity = iota
 	writing
+	delegating // to a nested Server, whose own limit applies
+	activities
 )
+
+// progressStep bounds one read or write, so that a slow client shows progress.
+const progressStep = 32 << 10
 
 // stallWatch ends a request that makes no progress. A fixed deadline would cut
 // the long uploads and downloads that do. A nil *stallWatch watches nothing.
@@ -28,7 +35,7 @@ type stallWatch struct {
 	cancel context.CancelCauseFunc
 
 	lastProgress atomic.Int64
-	blocked      [2]atomic.Int32 // by direction
+	blocked      [activities]atomic.Int32
 	streaming    atomic.Bool
 
 	mu    sync.Mutex
@@ -56,9 +63,24 @@ func (s *stallWatch) stop() {
 	s.timer.Stop()
 	s.timer = nil
 	s.cancel(nil)
-	if in := s.in; in.body.ReadCloser != nil && !in.body.ended.Load() && in.writer.hijacked.Load() == nil {
-		// net/http now reads what is left of the body, and would wait forever.
-		_ = s.controller().SetReadDeadline(time.Now().Add(in.server.StallTimeout)) // not every writer has a socket
+	if s.in.original.ProtoMajor == 1 && s.in.writer.hijacked.Load() == nil {
+		s.boundTheRest()
+	}
+}
+
+// boundTheRest limits what net/http does after a handler, and would wait forever
+// for: it reads what is left of the body, then sends what it has buffered.
+func (s *stallWatch) boundTheRest() {
+	in, limit := s.in, s.in.server.StallTimeout
+	if in.body.ReadCloser != nil && !in.body.ended.Load() {
+		_ = s.controller().SetReadDeadline(time.Now().Add(limit)) // not every writer has a socket
+	}
+	// Middleware with a writer of its own may still have a long response to send.
+	if reflect.TypeOf(in.writer.ResponseWriter).String() != "*http.response" {
+		return
+	}
+	if server, ok := in.original.Context().Value(http.ServerContextKey).(*http.Server); ok && server.WriteTimeout <= 0 {
+		_ = s.controller().SetWriteDeadline(time.Now().Add(limit).Add(limit)) // it fails only on a closed socket
 	}
 }
 
@@ -66,13 +88,13 @@ func (s *stallWatch) controller() *http.ResponseController {
 	return http.NewResponseController(s.in.writer.ResponseWriter)
 }
 
-func (s *stallWatch) enter(d direction) { s.note(d, 1) }
-func (s *stallWatch) leave(d direction) { s.note(d, -1) }
+func (s *stallWatch) enter(a activity) { s.note(a, 1) }
+func (s *stallWatch) leave(a activity) { s.note(a, -1) }
 
-func (s *stallWatch) note(d direction, change int32) {
+func (s *stallWatch) note(a activity, change int32) {
 	if s != nil {
 		s.lastProgress.Store(int64(time.Since(s.begun)))
-		s.blocked[d].Add(change)
+		s.blocked[a].Add(change)
 	}
 }
 
@@ -98,6 +120,7 @@ func (s *stallWatch) check() {
 	// A deadline in the past interrupts a blocked call, where there is a socket.
 	past := time.Unix(1, 0)
 	switch {
+	case s.blocked[delegating].Load() > 0:
 	case s.blocked[writing].Load() > 0:
 		s.cancel(mark.Cancelled)
 		_ = s.controller().SetWriteDeadline(past)
@@ -116,13 +139,18 @@ type requestBody struct {
 	io.ReadCloser
 	in       *inbound
 	underWay atomic.Bool
-	ended    atomic.Bool
+	ended    atomic.Bool // and still underWay, if it broke off
 }
 
 func (b *requestBody) Read(p []byte) (int, error) {
+	// HTTP/1 closes the body when the response begins. A ReverseProxy may look
+	// for the end once more after that, and would drop its response on an error.
+	if b.ended.Load() && !b.underWay.Load() {
+		return 0, io.EOF
+	}
 	b.underWay.Store(true)
 	b.in.watch.enter(reading)
-	n, err := b.ReadCloser.Read(p)
+	n, err := b.ReadCloser.Read(p[:min(len(p), progressStep)]) // a chunked body would wait to fill all of p
 	b.in.watch.leave(reading)
 	if err == nil {
 		return n, nil

@@ -2,9 +2,11 @@ package staunchhttp
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/staunch/staunch/fault"
@@ -39,7 +41,8 @@ func (w *writer) withdrawHeaders(h http.Header, class fault.Class) {
 	for name := range h {
 		switch name {
 		case "Content-Length", "Content-Disposition", "Content-Language", "Content-Location", "Content-Range", "Content-Digest",
-			"Etag", "Last-Modified", "Expires", "Location", "Trailer", "Transfer-Encoding", headerApplied:
+			"Repr-Digest", "Etag", "Last-Modified", "Expires", "Cdn-Cache-Control", "Surrogate-Control",
+			"Location", "Trailer", "Transfer-Encoding", headerApplied:
 			delete(h, name)
 		case "Content-Encoding":
 			restore(name, w.encoding)
@@ -58,14 +61,11 @@ func (w *writer) WriteHeader(status int) {
 	}
 }
 
-// writeChunk is small enough that a slow client shows progress.
-const writeChunk = 128 << 10
-
 func (w *writer) Write(p []byte) (written int, err error) {
 	w.started.Store(true)
 	for {
 		w.watch.enter(writing)
-		n, err := w.ResponseWriter.Write(p[written:min(len(p), written+writeChunk)])
+		n, err := w.ResponseWriter.Write(p[written:min(len(p), written+progressStep)])
 		w.watch.leave(writing)
 		if written += n; err != nil || written == len(p) || n == 0 {
 			return written, writeError(err)
@@ -83,6 +83,9 @@ func writeError(err error) error {
 		if errors.Is(err, ours) {
 			return err
 		}
+	}
+	if strings.HasSuffix(err.Error(), "more than declared Content-Length") { // HTTP/2's ErrContentLength
+		return err
 	}
 	return &mark.Mark{Cause: err, Code: mark.Cancelled}
 }
@@ -103,12 +106,23 @@ func (w *writer) FlushError() error {
 
 func (w *writer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffered, err := http.NewResponseController(w.ResponseWriter).Hijack()
-	if err == nil {
-		w.started.Store(true)
-		w.hijacked.Store(&conn)
-		w.watch.stream()
+	if err != nil {
+		return nil, nil, err
 	}
-	return conn, buffered, err
+	w.started.Store(true)
+	w.hijacked.Store(&conn)
+	if w.watch != nil {
+		w.watch.stream()
+		// net/http has forgotten the connection, so a drain that runs out of time
+		// could not otherwise wake a handler that is blocked on it.
+		ctx := w.watch.in.original.Context()
+		context.AfterFunc(ctx, func() {
+			if errors.Is(context.Cause(ctx), mark.Unavailable) {
+				conn.Close()
+			}
+		})
+	}
+	return conn, buffered, nil
 }
 
 // CloseNotify is deprecated, but routers such as gin assert that it is there.
