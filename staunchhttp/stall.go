@@ -111,6 +111,12 @@ func (s *stallWatch) check() {
 	if s.timer == nil {
 		return
 	}
+	// These are read before the time, which note writes first, or a call that
+	// begins just now would look as if it had been blocked all along.
+	var blocked [activities]bool
+	for a := range blocked {
+		blocked[a] = s.blocked[a].Load() > 0
+	}
 	limit := s.in.server.StallTimeout
 	if left := time.Duration(s.lastProgress.Load()) + limit - time.Since(s.begun); left > 0 {
 		s.timer.Reset(left)
@@ -120,13 +126,13 @@ func (s *stallWatch) check() {
 	// A deadline in the past interrupts a blocked call, where there is a socket.
 	past := time.Unix(1, 0)
 	switch {
-	case s.blocked[delegating].Load() > 0:
-	case s.blocked[writing].Load() > 0:
+	case blocked[delegating]:
+	case blocked[writing]:
 		s.cancel(mark.Cancelled)
 		_ = s.controller().SetWriteDeadline(past)
 		_ = s.controller().SetReadDeadline(past) // a first write waits for the unread body
 	case s.streaming.Load():
-	case s.blocked[reading].Load() > 0:
+	case blocked[reading]:
 		s.cancel(mark.RequestTimeout)
 		_ = s.controller().SetReadDeadline(past)
 	default:
