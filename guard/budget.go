@@ -10,7 +10,8 @@ const budgetSpan = 10 * time.Second
 // budget allows retries in proportion to recent calls.
 type budget struct{ window }
 
-func (b *budget) deposit(now time.Duration) { b.addGood(now, budgetSpan) }
+// deposit returns about how many calls there have been in this second.
+func (b *budget) deposit(now time.Duration) int32 { return b.addGood(now, budgetSpan) }
 
 // withdraw takes one retry, if one is left.
 func (b *budget) withdraw(now time.Duration, policy Budget) bool {

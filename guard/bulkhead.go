@@ -12,8 +12,10 @@ import (
 // slots are held. It takes a lock only when somebody waits.
 type bulkhead struct {
 	size    atomic.Int64
-	inUse   atomic.Int64
 	waiting atomic.Int64
+	_       cacheLine
+	inUse   atomic.Int64
+	_       cacheLine
 
 	mu    sync.Mutex
 	queue list.List // of chan struct{}, closed on being granted a slot

@@ -74,6 +74,10 @@ func attempt[T any](c *call, fn func(context.Context) (T, error)) (T, error) {
 	}
 	defer c.release()
 	value, err := fn(ctx)
+	if err == nil && c.untimed {
+		c.settleUntimed()
+		return value, nil
+	}
 	now := c.guard.now()
 	took := now - c.attemptStart
 	c.settle(err, timing{end: now, waited: took, timedOut: took >= limit})

@@ -29,9 +29,14 @@ type call struct {
 	attemptStart time.Duration
 	phase        phase
 	settled      bool
+	// untimed says that nothing needs to know how long a success took.
+	untimed bool
 
 	failed *failures // nil until an attempt fails
 }
+
+// timedEachSecond is plenty to learn a usual time from. Past it, a sample will do.
+const timedEachSecond = 2000
 
 // failures is what a call needs only when something goes wrong.
 type failures struct {
@@ -71,7 +76,8 @@ func (c *call) admit() error {
 		}
 	}
 	if c.attempts == 0 {
-		g.budget.deposit(c.attemptStart)
+		n := g.budget.deposit(c.attemptStart)
+		c.untimed = n > timedEachSecond && n%16 != 0 && c.policy.Breaker.SlowAfter == 0 && g.observer == nil
 	}
 	c.attempts++
 	c.settled = false
@@ -110,6 +116,12 @@ func (c *call) settle(err error, t timing) {
 	if c.guard.observer != nil {
 		c.observeAttempt(t.end-c.attemptStart, err != nil)
 	}
+}
+
+// settleUntimed is settle for a success, without reading the clock.
+func (c *call) settleUntimed() {
+	c.settled = true
+	c.breaker.record(c.phase, c.attemptStart, fault.Healthy, false)
 }
 
 // release frees the attempt's slot. An attempt that was not settled panicked,

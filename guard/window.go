@@ -22,24 +22,30 @@ func (t *tally) add(other tally) {
 	t.slow += other.slow
 }
 
+// cacheLine keeps a counter that every call writes away from fields that every
+// call only reads, so that cores do not fight over those.
+type cacheLine [64]byte
+
 // window counts over a sliding span of time. The common case, one more good
 // call, takes no lock.
 type window struct {
-	good      atomic.Int32 // not yet in the newest bucket
 	bucketEnd atomic.Int64
+	_         cacheLine
+	good      atomic.Int32 // not yet in the newest bucket
 
 	mu      sync.Mutex
 	newest  int
 	buckets [keptBuckets]tally
 }
 
-func (w *window) addGood(now, span time.Duration) {
+// addGood returns about how many good calls the newest bucket has.
+func (w *window) addGood(now, span time.Duration) int32 {
 	if int64(now) >= w.bucketEnd.Load() {
 		w.mu.Lock()
 		w.slide(now, span)
 		w.mu.Unlock()
 	}
-	w.good.Add(1)
+	return w.good.Add(1)
 }
 
 // slide brings the window up to now, and returns its newest bucket. The caller
