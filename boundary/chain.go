@@ -8,6 +8,7 @@ import (
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/scope"
+	"github.com/staunch/staunch/redact"
 )
 
 // loggedError is an error that a unit of work has logged.
@@ -19,79 +20,73 @@ type loggedError struct {
 	verdict fault.Verdict
 }
 
-// visit calls enter on err and its causes, outermost first, and descends where
-// enter says so. It stops at a limit, or at an error whose methods panic.
-//
-//nolint:errorlint // this is the walk that errors.As would do
-func visit(err error, enter func(err error) bool) {
-	defer func() { _ = recover() }() // the classifier has made that error a bug
-	visits := 0
-	var walk func(error)
-	walk = func(err error) {
-		if visits++; err == nil || visits > mark.MaxVisits || !enter(err) {
-			return
-		}
-		switch e := err.(type) {
-		case interface{ Unwrap() error }:
-			walk(e.Unwrap())
-		case interface{ Unwrap() []error }:
-			for _, cause := range e.Unwrap() {
-				walk(cause)
-			}
-		}
-	}
-	walk(err)
-}
-
-// alreadyLogged reports whether nested units have logged all that matters in
-// err: something as grave as class, and every independent failure or bug.
-//
-//nolint:errorlint // visit walks the chain
+// alreadyLogged reports whether all that matters in err has been logged:
+// something as grave as class, and every independent failure or bug.
 func (u *unit) alreadyLogged(ctx context.Context, err error, class fault.Class) bool {
 	if !u.holdsLogged(err, class) {
 		return false
 	}
 	all := true
-	visit(err, func(err error) bool {
-		if _, ok := err.(*loggedError); ok {
+	catalog := u.boundary.catalog
+	mark.Visit(err, func(err error) bool {
+		if u.loggedAs(err) != nil {
 			return false
 		}
-		joined, ok := err.(interface{ Unwrap() []error })
-		if !ok || mark.Of(err) != nil {
-			return true
+		if mark.Of(err) != nil {
+			return true // its parts tell one story
 		}
-		// A translation names an error that was logged, and is no new one.
-		if mark.IsMultiWrap(err) && u.boundary.catalog.Classify(ctx, err).Class < fault.Bug {
-			return true
-		}
-		for _, part := range joined.Unwrap() {
-			if class := u.boundary.catalog.Classify(ctx, part).Class; class >= fault.Failure && !u.holdsLogged(part, class) {
-				all = false
+		_, parts := mark.Causes(err)
+		for _, part := range parts {
+			own := catalog.Classify(ctx, part)
+			if own.Class < fault.Failure || u.holdsLogged(part, own.Class) {
+				continue
 			}
+			// A translation names an error that was logged, and is no new one.
+			translates := mark.IsMultiWrap(err) && !own.Unmapped && builtinErrors.Classify(ctx, part).Unmapped &&
+				own.Code == catalog.Classify(ctx, err).Code
+			all = all && translates
 		}
 		return all
 	})
 	return all
 }
 
-func (u *unit) holdsLogged(err error, class fault.Class) (found bool) {
-	visit(err, func(err error) bool {
-		if logged, ok := err.(*loggedError); ok && logged.request == u.request { //nolint:errorlint // visit walks the chain
-			found = found || levelOf(logged.verdict.Class) >= levelOf(class)
-		}
-		return !found
+var builtinErrors *fault.Catalog
+
+func (u *unit) holdsLogged(err error, class fault.Class) bool {
+	return mark.Find(err, func(err error) bool {
+		logged := u.loggedAs(err)
+		return logged != nil && levelOf(logged.verdict.Class) >= levelOf(class)
 	})
-	return found
+}
+
+// loggedAs returns how err itself was logged for this request, or nil.
+func (u *unit) loggedAs(err error) *loggedError {
+	if logged, ok := err.(*loggedError); ok && logged.request == u.request { //nolint:errorlint // the caller walks the chain
+		return logged
+	}
+	if reported := u.reported.Load(); reported != nil && mark.Same(err, reported.Cause) {
+		return reported
+	}
+	return nil
 }
 
 func panicsIn(err error) (panics []*fault.PanicError) {
-	visit(err, func(err error) bool {
-		if p, ok := err.(*fault.PanicError); ok && p != nil { //nolint:errorlint // visit walks the chain
+	mark.Visit(err, func(err error) bool {
+		if p, ok := err.(*fault.PanicError); ok && p != nil { //nolint:errorlint // Visit walks the chain
 			panics = append(panics, p)
 		}
 		return true
 	})
 	return panics
+}
+
+// branches reports whether err holds independent errors.
+func branches(err error) bool {
+	return mark.Find(err, func(err error) bool {
+		_, parts := mark.Causes(err)
+		return len(parts) > 1
+	})
 }
 
 // maxHiddenCauses bounds the work on a long chain of errors that each hide the next.
@@ -101,20 +96,31 @@ const maxHiddenCauses = 16
 func fullText(err error) string {
 	var text string
 	complete, checked := false, 0
-	visit(err, func(cause error) bool {
+	mark.Visit(err, func(cause error) bool {
 		if text == "" {
-			text, complete = cause.Error(), true
+			text, complete = textOf(cause), true
 		} else if !complete && checked < maxHiddenCauses {
 			checked++
-			if own := cause.Error(); !strings.Contains(text, own) {
+			if own := textOf(cause); !strings.Contains(text, own) && !strings.Contains(text, redact.Text(own)) {
 				text += "; caused by: " + own
 			}
 		}
-		complete = mark.ShowsCauses(cause) && complete
+		complete = complete && mark.ShowsCauses(cause) && !strings.HasSuffix(text, unreadable)
 		return true
 	})
 	if text == "" {
 		return fmt.Sprintf("an error of type %T, with no text", err)
 	}
 	return text
+}
+
+const unreadable = ", whose Error method panicked"
+
+func textOf(err error) (text string) {
+	defer func() {
+		if recover() != nil {
+			text = fmt.Sprintf("an error of type %T", err) + unreadable
+		}
+	}()
+	return err.Error()
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/protect"
 )
 
@@ -25,23 +26,27 @@ type Group struct {
 // unit of work. The first error or panic cancels the others' context. The
 // result joins every error but those cancellations, and is logged once, with
 // the stack of each panic.
-func (b *Boundary) Group(ctx context.Context, operation string, start func(*Group)) error {
-	return b.Do(ctx, operation, func(ctx context.Context) error {
-		g := &Group{catalog: b.catalog}
-		g.ctx, g.cancel = context.WithCancel(ctx)
-		defer g.cancel()
-		protect.Call(func() error { start(g); return nil }, func(err error) {
-			g.finish(err)
-			g.running.Wait()
-		})
-		return errors.Join(g.errs...)
+func (b *Boundary) Group(ctx context.Context, operation string, start func(*Group)) (err error) {
+	u := b.begin(ctx, operation, false)
+	g := &Group{catalog: b.catalog}
+	g.ctx, g.cancel = context.WithCancel(u)
+	defer g.cancel()
+	protect.Call(func() error { start(g); return nil }, func(result error) {
+		g.finish(result)
+		g.running.Wait()
+		if err = errors.Join(g.errs...); err != nil {
+			// One goroutine's "not applied" says nothing of the others.
+			err = &mark.Mark{Cause: err, Effect: mark.MayHaveApplied}
+		}
+		err = u.end(err)
 	})
+	return err
 }
 
 // SetLimit makes [Group.Go] wait while n goroutines run; n below 1 sets no
 // limit. Call it before the first Go.
 func (g *Group) SetLimit(n int) {
-	if n > 0 {
+	if g.slots = nil; n > 0 {
 		g.slots = make(chan struct{}, n)
 	}
 }

@@ -55,13 +55,18 @@ func (u *unit) log(ctx context.Context, err error, v *fault.Verdict, elapsed tim
 	u.boundary.write(ctx, u.start.Add(elapsed), level, messages[v.Class], u.appendAttached(attrs))
 }
 
+// reserved are the record's own keys that are not always among its attributes.
+var reserved = map[string]bool{
+	slog.TimeKey: true, slog.LevelKey: true, slog.MessageKey: true, "trace_id": true, "unmapped": true, "stack": true,
+}
+
 // appendAttached adds what u and the units around it were given. The innermost
 // value of a key wins, and none replaces one of the record's own.
 func (u *unit) appendAttached(attrs []slog.Attr) []slog.Attr {
 	for ; u != nil; u = u.parent {
 		u.mu.Lock()
 		for _, attr := range u.attrs {
-			if indexOfKey(attrs, attr.Key) < 0 {
+			if !reserved[attr.Key] && indexOfKey(attrs, attr.Key) < 0 {
 				attrs = append(attrs, attr)
 			}
 		}

@@ -3,9 +3,11 @@ package boundary
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/staunch/staunch/fault"
@@ -25,9 +27,10 @@ type unit struct {
 	operation *operation
 	start     time.Time
 
-	mu       sync.Mutex
-	attrs    []slog.Attr
-	reported *loggedError
+	reported atomic.Pointer[loggedError] // the gravest error given to Report
+
+	mu    sync.Mutex
+	attrs []slog.Attr
 }
 
 type unitKey struct{}
@@ -67,37 +70,57 @@ func (u *unit) run(fn func(context.Context) error) (err error) {
 func (u *unit) end(err error) error {
 	defer u.boundary.leave()
 	elapsed := time.Since(u.start)
-	u.mu.Lock()
-	result := u.reported
-	u.mu.Unlock()
+	result := u.reported.Load()
 	switch {
 	case err == nil:
 	case u.aborts(err):
-		// Not a fault of ours: the transport is asked to drop the connection.
-		err = &loggedError{Mark: mark.Mark{Cause: err}, request: u.request, verdict: fault.Verdict{Class: fault.Bug}}
+		// Not a fault of ours, nor a success: the connection is to be dropped.
+		aborted := &loggedError{Mark: mark.Mark{Cause: err, Code: mark.Cancelled}, request: u.request}
+		aborted.verdict = u.boundary.catalog.Classify(u, mark.Cancelled)
+		result, err = graver(result, aborted), aborted
 	default:
-		result = u.settle(u, err, elapsed)
-		err = result
+		logged := u.settle(u, err, elapsed)
+		result, err = graver(result, logged), logged
 	}
-	if result == nil && err == nil && u.Err() == nil {
+	if result == nil && u.Err() == nil {
 		u.operation.usual.Observe(elapsed)
 	}
-	if observer := u.boundary.observer; observer != nil {
-		event := observe.Event{Type: observe.Work, Name: u.name, Duration: elapsed, Nested: u.parent != nil}
-		if result != nil {
-			event.Verdict, event.Panicked = result.verdict, len(panicsIn(result)) > 0
-		}
-		observer.Observe(u, event)
+	if u.boundary.observer != nil {
+		u.observe(result, elapsed)
 	}
 	return err
 }
 
+// graver prefers earlier, which may be nil, among equals.
+func graver(earlier, later *loggedError) *loggedError {
+	if earlier != nil && earlier.verdict.Class >= later.verdict.Class {
+		return earlier
+	}
+	return later
+}
+
+func (u *unit) observe(result *loggedError, elapsed time.Duration) {
+	event := observe.Event{Type: observe.Work, Name: u.name, Duration: elapsed, Nested: u.parent != nil}
+	if result != nil {
+		event.Verdict = result.verdict
+		event.Panicked = result.Code != mark.Cancelled && len(panicsIn(result)) > 0
+	}
+	// On a goroutine of ours, an observer's panic would end the process.
+	protect.Call(func() error { u.boundary.observer.Observe(u, event); return nil }, func(err error) {
+		if err != nil {
+			v := u.boundary.catalog.Classify(u, err)
+			u.log(u, fmt.Errorf("observer: %w", err), &v, elapsed)
+		}
+	})
+}
+
+// aborts reports whether err is only the transport's signal to drop the connection.
 func (u *unit) aborts(err error) bool {
 	if u.request.Transport == nil {
 		return false
 	}
 	panics := panicsIn(err)
-	return len(panics) == 1 && u.request.Transport.Abort(panics[0].Value)
+	return len(panics) == 1 && !branches(err) && u.request.Transport.Abort(panics[0].Value)
 }
 
 // settle classifies err, and logs it unless a nested unit has.
@@ -116,16 +139,17 @@ func (u *unit) settle(ctx context.Context, err error, elapsed time.Duration) *lo
 
 // overdue reports whether the work had hung before its caller left.
 func (u *unit) overdue(ctx context.Context, elapsed time.Duration) bool {
-	if transport := u.request.Transport; !u.operation.usual.Known() || transport != nil && transport.CallerPaced() {
+	ended, transport := scope.Ended(ctx), u.request.Transport
+	if ended == nil || !u.operation.usual.Known() || transport != nil && transport.CallerPaced() {
 		return false
 	}
-	return u.operation.usual.Overdue(elapsed, errors.Is(scope.Ended(ctx), context.DeadlineExceeded))
+	return u.operation.usual.Overdue(elapsed, errors.Is(ended, context.DeadlineExceeded))
 }
 
 // Report ends the current unit of work's story with err, for code that must
 // answer before it returns, or cannot return an error. It logs err as the
-// boundary would have, and returns the verdict. Outside any unit of work it
-// logs to slog.Default().
+// boundary would have, and returns the verdict. If the unit then returns err,
+// it is not logged again. Outside any unit of work it logs to slog.Default().
 func Report(ctx context.Context, err error) fault.Verdict {
 	if err == nil {
 		return fault.Verdict{}
@@ -137,10 +161,15 @@ func Report(ctx context.Context, err error) fault.Verdict {
 	if u.aborts(err) {
 		return u.boundary.catalog.Classify(ctx, err)
 	}
+	// A context that the work cancelled itself, as an errgroup's is by the
+	// time that its error is known, does not mean that the caller left.
+	if errors.Is(ctx.Err(), context.Canceled) && u.Err() == nil {
+		ctx = u
+	}
 	logged := u.settle(ctx, err, time.Since(u.start))
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.reported = logged
+	u.reported.Store(graver(u.reported.Load(), logged))
 	return logged.verdict
 }
 

@@ -61,9 +61,11 @@ func (c *Catalog) add(rule Rule) []error {
 	}
 	var verdict *Verdict
 	if rule.entry.Kind.valid() {
-		rule.entry.Message = cmp.Or(rule.entry.Message, c.builtin(kinds[rule.entry.Kind].code).Message)
+		builtin := builtinCatalog.verdicts[rule.entry.Code]
+		neutral := cmp.Or(builtin, builtinCatalog.builtin(kinds[rule.entry.Kind].code))
+		rule.entry.Message = cmp.Or(rule.entry.Message, neutral.Message)
 		verdict = rule.entry.verdict()
-		if builtin := builtinCatalog.verdicts[verdict.Code]; builtin != nil && !sameMeaning(builtin, verdict) {
+		if builtin != nil && !sameMeaning(builtin, verdict) {
 			problems = append(problems, fmt.Errorf("the code is built in, with kind %s and status %d; choose another", builtin.Kind, builtin.Status))
 		}
 		c.verdicts[verdict.Code] = verdict
@@ -77,12 +79,12 @@ func sameMeaning(a, b *Verdict) bool {
 }
 
 // In upper case, a code is the reason of a gRPC ErrorInfo, which sets its shape.
-var wellFormedCode = regexp.MustCompile(`^[a-z]([a-z0-9_]{0,61}[a-z0-9])?$`)
+var wellFormedCode = regexp.MustCompile(`^[a-z][a-z0-9_]{1,61}[a-z0-9]$`)
 
 func (e *Entry) check() []error {
 	var problems []error
 	if !wellFormedCode.MatchString(e.Code) {
-		problems = append(problems, errors.New(`the code must look like "order_not_found", in at most 63 characters`))
+		problems = append(problems, errors.New(`the code must look like "order_not_found", in 3 to 63 characters`))
 	}
 	if !e.Kind.valid() {
 		problems = append(problems, errors.New("it needs a Kind"))

@@ -42,7 +42,6 @@ type walk struct {
 	visits int
 }
 
-//nolint:errorlint // this is the walk that errors.As would do
 func (w *walk) classify(err error, v *Verdict) {
 	if w.visits++; err == nil || w.visits > mark.MaxVisits {
 		*v = w.unmapped()
@@ -53,77 +52,98 @@ func (w *walk) classify(err error, v *Verdict) {
 		w.amend(v, m)
 		return
 	}
-	switch e := err.(type) {
-	case *PanicError:
+	if _, ok := err.(*PanicError); ok { //nolint:errorlint // this is the walk that errors.As would do
 		*v = *w.builtin(mark.Internal)
 		v.Health = Uncounted
 		return
-	case *AnswerError:
-		*v = w.answered(e)
-	case interface{ Unwrap() error }:
-		w.classify(e.Unwrap(), v)
-	case interface{ Unwrap() []error }:
-		w.classifyAll(e.Unwrap(), mark.IsMultiWrap(err), v)
-	default:
+	}
+	if !w.classifyContent(err, v) {
 		*v = w.unmapped()
 	}
-	if !w.applyRule(err, v) {
+	if rule := w.ruleFor(err); rule != nil {
+		rule.apply(err, v)
+	} else {
 		w.applyBuiltin(err, v)
 	}
 }
 
-func (w *walk) classifyAll(errs []error, mayTranslate bool, v *Verdict) {
-	var translation error
+// classifyContent judges what err holds, and reports whether it holds anything.
+func (w *walk) classifyContent(err error, v *Verdict) bool {
+	if answer, ok := err.(*AnswerError); ok { //nolint:errorlint // the classifier walks the chain
+		*v = w.answered(answer)
+		return true
+	}
+	one, several := mark.Causes(err)
+	if one != nil {
+		w.classify(one, v)
+		return true
+	}
+	return len(several) > 0 && w.classifyAll(several, mark.IsMultiWrap(err), v)
+}
+
+func (w *walk) classifyAll(errs []error, mayTranslate bool, v *Verdict) bool {
+	var (
+		name        error
+		translation *compiledRule
+		part        Verdict
+	)
 	*v = Verdict{}
 	for _, err := range errs {
 		if err == nil {
 			continue
 		}
-		var part Verdict
-		if mayTranslate && translation == nil && w.applyRule(err, &part) {
-			translation = err
-			continue
+		if mayTranslate && translation == nil {
+			if name, translation = err, w.ruleFor(err); translation != nil {
+				if w.classifyContent(err, &part) {
+					v.join(&part)
+				}
+				continue
+			}
 		}
+		// One part past the limit is unmapped, and stands for the rest.
+		last := w.visits >= mark.MaxVisits
 		w.classify(err, &part)
-		v.join(&part)
-		if w.visits > mark.MaxVisits {
+		if v.join(&part); last {
 			break
 		}
 	}
 	if translation != nil {
-		w.applyRule(translation, v)
-	} else if v.Class == Success {
-		*v = w.unmapped()
+		translation.apply(name, v)
 	}
+	return v.Class != Success
 }
 
-// applyRule translates v if a rule matches err itself.
-func (w *walk) applyRule(err error, v *Verdict) bool {
-	for i := range w.rules {
-		rule := &w.rules[i]
-		if rule.as == nil {
-			if isItself(err, rule.target) {
-				v.translate(rule.verdict)
-				return true
-			}
-		} else if detail, ok := rule.as(err); ok {
-			v.translate(rule.verdict)
-			v.Data, v.Fields = detail.Data, detail.Fields.bounded()
-			v.RetryAfter = max(v.RetryAfter, detail.RetryAfter)
-			if detail.Message != "" {
-				v.Message = redact.Text(detail.Message)
-			}
-			return true
+// ruleFor returns the rule that matches err itself, or nil.
+func (c *Catalog) ruleFor(err error) *compiledRule {
+	for i := range c.rules {
+		if c.rules[i].matches(err) {
+			return &c.rules[i]
 		}
 	}
 	switch e := err.(type) { //nolint:errorlint // the classifier walks the chain
 	case mark.Code:
-		v.translate(w.builtin(e))
+		return &compiledRule{verdict: c.builtin(e)}
 	case *fieldsError:
-		v.translate(w.builtin(mark.InvalidArgument))
-		v.Fields = e.fields
-	default:
-		return false
+		return &compiledRule{Rule: Rule{detail: detailOfFields}, verdict: c.builtin(mark.InvalidArgument)}
 	}
-	return true
+	return nil
+}
+
+// apply translates v, the verdict on what err holds.
+func (r *compiledRule) apply(err error, v *Verdict) {
+	// An adapter that calls every error "storage failed" cannot know that its
+	// caller left, and that must not become an alarm.
+	if v.Class == Cancelled && r.verdict.Class == Failure {
+		return
+	}
+	v.translate(r.verdict)
+	if r.detail == nil {
+		return
+	}
+	detail := r.detail(err)
+	v.Data, v.Fields = detail.Data, detail.Fields.bounded().and(v.Fields)
+	v.RetryAfter = max(v.RetryAfter, detail.RetryAfter)
+	if detail.Message != "" {
+		v.Message = redact.Text(detail.Message)
+	}
 }

@@ -18,7 +18,8 @@
 //
 // In a chain, the outermost error that has a rule wins, so a translation beats
 // its cause. So does a catalogued error passed directly to a fmt.Errorf with
-// several %w verbs, as in fmt.Errorf("%w: %w", ErrDeclined, cause).
+// several %w verbs, as in fmt.Errorf("%w: %w", ErrDeclined, cause). Only a
+// cancellation is not translated into a failure.
 //
 // Among independent errors, as from errors.Join, a bug beats a failure, a
 // failure an outcome, and an outcome a cancellation; among equals the first

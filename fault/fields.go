@@ -47,6 +47,10 @@ func (f Fields) and(more Fields) Fields {
 
 type fieldsError struct{ fields Fields }
 
+func detailOfFields(err error) Detail {
+	return Detail{Fields: err.(*fieldsError).fields} //nolint:errorlint // the classifier has matched the type
+}
+
 func (e *fieldsError) Error() string {
 	problems := make([]string, len(e.fields))
 	for i, f := range e.fields {

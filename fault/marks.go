@@ -41,7 +41,7 @@ func (c *Catalog) amend(v *Verdict, m *mark.Mark) {
 	switch {
 	case m.Code != "":
 		v.translate(c.builtin(m.Code))
-	case m.Transient && v.Unmapped:
+	case m.Transient && v.unexplained():
 		v.translate(c.builtin(mark.Unavailable))
 	}
 	if m.Message != "" {
@@ -64,10 +64,10 @@ func (c *Catalog) amend(v *Verdict, m *mark.Mark) {
 
 func amendEffect(effect Effect, change mark.Effect) Effect {
 	switch {
-	case change == mark.MayHaveApplied:
-		return MayHaveApplied
 	case change == mark.CallNotApplied, change == mark.Seal && effect == WorkNotApplied:
 		return CallNotApplied
+	case change == mark.MayHaveApplied, change == mark.Seal:
+		return MayHaveApplied
 	case change == mark.WorkNotApplied, change == mark.Adopt && effect == CallNotApplied:
 		return WorkNotApplied
 	default:

@@ -2,11 +2,12 @@ package fault
 
 import "fmt"
 
-// PanicError is a recovered panic, the only error that carries a stack. It is
-// always a bug, and does not unwrap to its value even if that is an error.
+// PanicError is a recovered panic, the only error that carries a stack. It is a
+// bug, and does not unwrap to its value even if that is an error.
 type PanicError struct {
 	Value any
 	Stack []byte
 }
 
-func (e *PanicError) Error() string { return fmt.Sprint("panic: ", e.Value) }
+// Error names a struct's fields, since redaction knows a password by its name.
+func (e *PanicError) Error() string { return fmt.Sprintf("panic: %+v", e.Value) }

@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"reflect"
 	"time"
+
+	"github.com/staunch/staunch/internal/mark"
 )
 
 // Entry is the public meaning of an error.
 type Entry struct {
 	// Code identifies the error to programs, for good: lower-case letters,
-	// digits and underscores, at most 63. Required.
+	// digits and underscores, 3 to 63 of them. Required.
 	Code string
 	// Kind gives the class, and the defaults below. Required.
 	Kind Kind
@@ -39,9 +41,10 @@ type Rule struct {
 
 	target error // of an Is rule
 
-	errorType reflect.Type // of an As rule
-	// as reports whether err itself, not its chain, has that type.
-	as func(err error) (Detail, bool)
+	// Of an As rule. Both functions look at one error, not its chain.
+	errorType reflect.Type
+	as        func(error) bool
+	detail    func(error) Detail // may be nil
 }
 
 // Is maps a sentinel, wherever errors.Is would find it.
@@ -50,18 +53,17 @@ func Is(target error, entry Entry) Rule { return Rule{entry: entry, target: targ
 // As maps an error type, wherever errors.As would find it. Only what detail
 // returns becomes public; detail may be nil.
 func As[E error](entry Entry, detail func(E) Detail) Rule {
-	return Rule{entry: entry, errorType: reflect.TypeFor[E](), as: func(err error) (Detail, bool) {
-		typed, ok := err.(E) //nolint:errorlint // the classifier walks the chain
-		if custom, has := err.(interface{ As(any) bool }); !ok && has {
-			var converted E
-			ok = custom.As(&converted)
-			typed = converted
-		}
-		if !ok || detail == nil {
-			return Detail{}, ok
-		}
-		return detail(typed), true
+	rule := Rule{entry: entry, errorType: reflect.TypeFor[E](), as: func(err error) bool {
+		_, ok := asItself[E](err)
+		return ok
 	}}
+	if detail != nil {
+		rule.detail = func(err error) Detail {
+			typed, _ := asItself[E](err)
+			return detail(typed)
+		}
+	}
+	return rule
 }
 
 // FileRules maps fs.ErrNotExist and fs.ErrPermission to 404 and 403. They are
@@ -80,6 +82,44 @@ func isItself(err, target error) bool {
 	}
 	custom, ok := err.(interface{ Is(error) bool })
 	return ok && custom.Is(target)
+}
+
+// asItself is one step of errors.As.
+//
+//nolint:errorlint // the classifier walks the chain
+func asItself[E error](err error) (E, bool) {
+	typed, ok := err.(E)
+	if custom, has := err.(interface{ As(any) bool }); !ok && has {
+		var converted E
+		ok = custom.As(&converted)
+		typed = converted
+	}
+	return typed, ok
+}
+
+// inOwnRight reports whether err, which matches, has no cause that does. Many
+// wrappers and multi-errors have Is and As methods that only ask their causes.
+// Taken for translations, they would let one part hide the others.
+func inOwnRight(err error, match func(error) bool) bool {
+	outermost := true
+	return !mark.Find(err, func(cause error) bool {
+		skip := outermost
+		outermost = false
+		return !skip && match(cause)
+	})
+}
+
+// standsFor reports whether err is target, or says that it is in its own right.
+func standsFor(err, target error) bool {
+	return err == target || //nolint:errorlint // the classifier walks the chain
+		isItself(err, target) && inOwnRight(err, func(cause error) bool { return isItself(cause, target) })
+}
+
+func (r *Rule) matches(err error) bool {
+	if r.as == nil {
+		return standsFor(err, r.target)
+	}
+	return r.as(err) && (reflect.TypeOf(err).AssignableTo(r.errorType) || inOwnRight(err, r.as))
 }
 
 // shadows reports whether r takes every error that a later rule is meant for.

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"reflect"
 	"syscall"
 
 	"github.com/staunch/staunch/internal/mark"
@@ -22,7 +21,7 @@ import (
 //
 //nolint:errorlint // the classifier walks the chain
 func (w *walk) applyBuiltin(err error, v *Verdict) {
-	if v.Unmapped {
+	if v.unexplained() {
 		if code := w.meaning(err); code != "" {
 			v.translate(w.builtin(code))
 		}
@@ -54,14 +53,13 @@ func (w *walk) meaning(err error) mark.Code {
 func (w *walk) contextMeaning(err error) mark.Code {
 	var alive mark.Code
 	switch {
-	case isItself(err, context.Canceled):
+	case standsFor(err, context.Canceled):
 		alive = mark.Internal // nobody above us left, so our own code cancelled too soon
-	case isItself(err, context.DeadlineExceeded):
+	case standsFor(err, context.DeadlineExceeded):
 		alive = mark.Timeout
 	default:
 		// net/http returns a context's cause in place of its error.
-		cause := context.Cause(w.ctx)
-		if cause == nil || !reflect.ValueOf(cause).Comparable() || err != cause { //nolint:errorlint // the classifier walks the chain
+		if !mark.Same(err, context.Cause(w.ctx)) {
 			return ""
 		}
 	}
@@ -99,8 +97,12 @@ func libraryMeaning(err error) mark.Code {
 	case *net.DNSError:
 		return networkMeaning(e)
 	case *net.OpError:
+		switch e.Err.(type) {
+		case *net.AddrError, net.UnknownNetworkError: // our own configuration
+			return ""
+		}
 		switch e.Op {
-		case "listen": // our own configuration
+		case "listen": // likewise
 			return ""
 		case "remote error", "local error": // how crypto/tls reports an alert
 			return mark.TLSFailure
@@ -108,7 +110,7 @@ func libraryMeaning(err error) mark.Code {
 		return networkMeaning(e)
 	case *url.Error:
 		// Without these it is a bad URL or redirect, which is our mistake.
-		if e.Timeout() || e.Err == io.EOF || e.Err == io.ErrUnexpectedEOF {
+		if e.Timeout() || mark.Find(e.Err, isEOF) {
 			return networkMeaning(e)
 		}
 	case *http.MaxBytesError:
@@ -123,13 +125,17 @@ func libraryMeaning(err error) mark.Code {
 		return "" // some match ErrUnsupported, but a failed system call is no outcome
 	}
 	switch {
+	case err == http.ErrSchemeMismatch:
+		return mark.TLSFailure
 	case err == os.ErrDeadlineExceeded, err == http.ErrHandlerTimeout:
 		return mark.Timeout
-	case isItself(err, errors.ErrUnsupported):
+	case standsFor(err, errors.ErrUnsupported):
 		return mark.Unimplemented
 	}
 	return ""
 }
+
+func isEOF(err error) bool { return isItself(err, io.EOF) || isItself(err, io.ErrUnexpectedEOF) }
 
 func networkMeaning(err net.Error) mark.Code {
 	if err.Timeout() {

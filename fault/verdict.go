@@ -31,7 +31,13 @@ type Verdict struct {
 	// refused the work. Rejections come in floods, so they are logged in
 	// summary.
 	Rejection bool
+
+	// knownBug says that a join holds a bug that is not merely unmapped.
+	knownBug bool
 }
+
+// unexplained reports whether v is a bug only for want of a rule.
+func (v *Verdict) unexplained() bool { return v.Unmapped && !v.knownBug }
 
 // Class says whose concern an error is.
 type Class uint8
@@ -94,6 +100,9 @@ func (v *Verdict) translate(to *Verdict) {
 	if v.Class == Failure && cause.Class == Failure {
 		v.Health, v.Rejection = cause.Health, cause.Rejection
 	}
+	if v.Kind == cause.Kind {
+		v.Fields = cause.Fields
+	}
 }
 
 // join merges the verdict of an independent error into v.
@@ -115,6 +124,7 @@ func (v *Verdict) join(other *Verdict) {
 	}
 	v.Transient = winner.Transient && loser.Transient
 	v.Unmapped = winner.Unmapped || loser.Unmapped
+	v.knownBug = winner.Class == Bug && !winner.unexplained() || loser.Class == Bug && !loser.unexplained()
 	v.Health = max(winner.Health, loser.Health)
 	v.Rejection = winner.Rejection && (loser.Rejection || loser.Class < Failure)
 	if winner.Kind == loser.Kind {

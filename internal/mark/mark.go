@@ -33,7 +33,8 @@ const (
 	CallNotApplied
 	WorkNotApplied
 	// Seal ends a unit of work: its claim to have done nothing becomes, for
-	// the code around it, a fact about one call.
+	// the code around it, a fact about one call. A fact about just one of its
+	// own calls proves nothing outside.
 	Seal
 	// Adopt makes a fact about one call the claim of the whole unit.
 	Adopt
