@@ -4,9 +4,11 @@ import "strings"
 
 // Code names a built-in catalog entry. As an error, it is classified as that
 // entry.
-type Code string
+type Code string //nolint:errname // a code first, and an error for convenience
 
 // The built-in codes that Staunch's packages raise.
+//
+//nolint:errname // named as the codes are
 const (
 	Cancelled             Code = "cancelled"
 	Internal              Code = "internal"

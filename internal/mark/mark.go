@@ -6,7 +6,7 @@ import "time"
 
 // Mark amends the verdict of its cause. An error type that embeds it is
 // classified by the mark alone, whatever else it unwraps to.
-type Mark struct {
+type Mark struct { //nolint:errname // it amends an error
 	Cause error
 	// Code, if set, replaces the cause's meaning.
 	Code Code
@@ -53,7 +53,7 @@ func (m *Mark) mark() *Mark { return m }
 
 // Of returns the mark that err itself is or embeds, or nil.
 func Of(err error) *Mark {
-	if m, ok := err.(interface{ mark() *Mark }); ok { //nolint:errorlint // the caller walks the chain
+	if m, ok := err.(interface{ mark() *Mark }); ok {
 		return m.mark()
 	}
 	return nil
