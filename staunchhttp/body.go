@@ -59,8 +59,9 @@ func hold(attempt *guard.Attempt, resp *http.Response, start []byte) {
 	resp.Body = body
 	if conn, ok := body.source.(io.Writer); ok && resp.StatusCode == http.StatusSwitchingProtocols {
 		resp.Body = &upgradedBody{body, conn}
-		// net/http has let go of the connection. It outlives the context that
-		// dialled it, as WebSocket libraries expect, but not the idle timeout.
+		// net/http has let go of the connection. The idle timeout closes it; the
+		// end of the context that dialled it does not, as WebSocket libraries
+		// expect, and leaves it to the caller alone.
 		context.AfterFunc(attempt, func() {
 			if attempt.TimedOut() {
 				body.source.Close()
@@ -94,10 +95,10 @@ func (b *heldBody) Read(p []byte) (int, error) {
 	}
 	b.attempt.Wait()
 	n, err := b.source.Read(p)
-	switch {
-	case err == nil:
+	switch err {
+	case nil:
 		b.attempt.Progress()
-	case err == io.EOF:
+	case io.EOF:
 		b.attempt.Close()
 		b.end = io.EOF
 	default:

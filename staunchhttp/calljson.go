@@ -33,7 +33,10 @@ type Request struct {
 // looked at. Its errors name the URL without credentials or query.
 func CallJSON[T any](ctx context.Context, client *http.Client, request Request) (T, error) {
 	var value, none T
-	req, err := request.build(context.WithValue(ctx, transferKey{}, wholeTransfer))
+	if ctx.Value(transferKey{}) == nil {
+		ctx = context.WithValue(ctx, transferKey{}, wholeTransfer)
+	}
+	req, err := request.build(ctx)
 	if err != nil {
 		return none, ourFault(redact.Error(fmt.Errorf("build the request: %w", err)), mark.CallNotApplied)
 	}
@@ -47,6 +50,10 @@ func CallJSON[T any](ctx context.Context, client *http.Client, request Request) 
 	// http.Client masks only the password in the URL that it names.
 	if named, ok := err.(*url.Error); ok { //nolint:errorlint // only the client's own wrapper is replaced
 		err = named.Err
+	}
+	// Other URLs get in too: a redirect's, or that of a base's own request.
+	if text := err.Error(); redact.Text(text) != text {
+		err = redact.Error(err)
 	}
 	address := url.URL{Scheme: req.URL.Scheme, Host: req.URL.Host, Path: req.URL.Path}
 	return none, &url.Error{Op: req.Method, URL: redact.Text(address.String()), Err: err}

@@ -90,6 +90,11 @@ func kindOf(status int) fault.Kind {
 // has one of the wrong type count as absent.
 type members map[string]json.RawMessage
 
+func object(text []byte) (m members, ok bool) {
+	err := json.Unmarshal(text, &m)
+	return m, err == nil && m != nil
+}
+
 func member[T any](m members, name string) (value T, ok bool) {
 	var decoded *T
 	if json.Unmarshal(m[name], &decoded) != nil || decoded == nil {
@@ -104,8 +109,8 @@ func (m members) text(name string) string {
 }
 
 func readProblem(body []byte, answer *fault.AnswerError) bool {
-	var doc members
-	if json.Unmarshal(body, &doc) != nil {
+	doc, ok := object(body)
+	if !ok {
 		return false
 	}
 	if answer.Code = doc.text("code"); answer.Code == "" && doc.text("type") != "about:blank" {
@@ -129,9 +134,11 @@ func readProblem(body []byte, answer *fault.AnswerError) bool {
 			}
 		}
 	}
-	fields, _ := member[[]members](doc, "errors")
-	for _, f := range fields {
-		answer.Fields.Add(cmp.Or(f.text("field"), f.text("pointer")), f.text("code"), cmp.Or(f.text("detail"), f.text("message")))
+	fields, _ := member[[]json.RawMessage](doc, "errors")
+	for _, raw := range fields {
+		if f, ok := object(raw); ok {
+			answer.Fields.Add(cmp.Or(f.text("field"), f.text("pointer")), f.text("code"), cmp.Or(f.text("detail"), f.text("message")))
+		}
 	}
 	return true
 }

@@ -1,7 +1,6 @@
 package staunchhttp
 
 import (
-	"errors"
 	"math"
 	"net/http"
 	"strconv"
@@ -44,13 +43,10 @@ func mediaType(h http.Header) string {
 
 // parseCount reads a whole number of units, saturating where it would overflow.
 func parseCount(text string, unit time.Duration) (time.Duration, bool) {
-	if text == "" {
+	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' }) {
 		return 0, false
 	}
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil && !errors.Is(err, strconv.ErrRange) {
-		return 0, false
-	}
+	n, _ := strconv.ParseUint(text, 10, 64) // digits can only overflow, which gives the largest value
 	return time.Duration(min(n, uint64(math.MaxInt64/unit))) * unit, true
 }
 

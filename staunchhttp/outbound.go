@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptrace"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/staunch/staunch/fault"
@@ -22,11 +24,16 @@ type outbound struct {
 	original *http.Request
 	body     *replay // nil if there is none
 	transfer transfer
+	refusal  io.Closer // the body of the last attempt's error response
 }
 
 // send makes one attempt. For an error status it returns both the response and
 // an error.
 func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
+	if o.refusal != nil {
+		o.refusal.Close() // or HTTP/2 never gets back the window of its unread part
+		o.refusal = nil
+	}
 	wire := newWire(attempt)
 	req := o.original.WithContext(httptrace.WithClientTrace(attempt, &wire.trace))
 	req.Header = outboundHeader(attempt, o.original.Header)
@@ -50,6 +57,7 @@ func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
 	}
 	if resp.StatusCode >= http.StatusBadRequest {
 		start, _ := holdBody(attempt, resp, maxErrorBody) // the status is the answer, even if the body breaks off
+		o.refusal = resp.Body
 		return resp, readAnswer(resp, start)
 	}
 	if o.transfer == wholeTransfer {
@@ -98,15 +106,14 @@ func (o *outbound) explain(attempt *guard.Attempt, wire *wire, err error) error 
 	switch {
 	case state.resendStopped:
 		return &mark.Mark{Cause: errConnectionLost, Code: mark.NetworkFailure, Effect: effect}
+	case !state.traced && says(err, malformed):
+		return ourFault(err, mark.CallNotApplied)
 	case !state.traced:
-		if _, standard := o.base.(*http.Transport); standard && attempt.Err() == nil {
-			return ourFault(err, mark.CallNotApplied) // it refused the request itself: a bad header, a bad URL
-		}
-		effect = mark.KeepEffect
-	case !state.connected, unprocessed(err):
+		effect = mark.KeepEffect // the base is not net/http, so only its error can tell
+	case !state.connected, says(err, unprocessed):
 		effect = mark.CallNotApplied
 	}
-	if o.body != nil && o.body.broken() && attempt.Err() == nil {
+	if o.body != nil && (o.body.broken() || says(err, wrongLength)) && attempt.Err() == nil {
 		return ourFault(err, effect)
 	}
 	return networkError(attempt, err, effect)
@@ -114,13 +121,26 @@ func (o *outbound) explain(attempt *guard.Attempt, wire *wire, err error) error 
 
 var errConnectionLost = errors.New("connection lost before the response")
 
-// unprocessed reports whether an HTTP/2 server declared that it did not start on
-// the request, as one does while it shuts down. net/http tells us in words alone;
-// should they change, the request merely stops being retried.
-func unprocessed(err error) bool {
-	text := err.Error()
-	return strings.HasPrefix(text, "http2: Transport: cannot retry err [") &&
-		(strings.Contains(text, "graceful shutdown GOAWAY") || strings.Contains(text, "REFUSED_STREAM"))
+// net/http tells us these things in words alone. Should the words change, the
+// error merely becomes a network failure that may have been applied.
+var (
+	// unprocessed proves that the server did not start on the request: it said so
+	// over HTTP/2, or had closed an idle connection before we wrote to it.
+	unprocessed = regexp.MustCompile(`^http2: Transport: cannot retry err \[[^]]*(graceful shutdown GOAWAY|REFUSED_STREAM)` +
+		`|^http: server closed idle connection$|^readLoopPeekFailLocked: `)
+	malformed   = regexp.MustCompile(`^(net/http: invalid |unsupported protocol scheme |http: no Host in request URL)`)
+	wrongLength = regexp.MustCompile(`^(http: ContentLength=\d+ with Body length |http2: request body larger than specified)`)
+)
+
+// says reports whether any error of a chain has those words, since a base may
+// wrap what net/http returns.
+func says(err error, words *regexp.Regexp) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if words.MatchString(err.Error()) {
+			return true
+		}
+	}
+	return false
 }
 
 // ourFault marks an error that the dependency had no part in.
@@ -133,6 +153,9 @@ func networkError(ctx context.Context, err error, effect mark.Effect) error {
 	m := &mark.Mark{Cause: err, Effect: effect}
 	if ctx.Err() == nil && builtinErrors.Classify(ctx, err).Unmapped {
 		m.Code = mark.NetworkFailure
+		if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+			m.Code = mark.Timeout
+		}
 	}
 	return m
 }

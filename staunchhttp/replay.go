@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,15 +16,15 @@ import (
 // replay gives each attempt the same request body.
 //
 // A body with no GetBody is copied as it is sent, not before, since its writer
-// may be waiting for the response. A retry reads the copy, then the rest.
+// may be waiting for the response. A retry reads the copy, then the rest. If an
+// attempt ends during a read, there is no retry: only closing the body can end
+// that read, and net/http waits for it.
 type replay struct {
 	source  io.ReadCloser
 	getBody func() (io.ReadCloser, error)
 	limit   int
 	stream  bool
 	failed  atomic.Bool // reading our own body failed
-
-	reading sync.Mutex // held across reads of source, which may block
 
 	mu        sync.Mutex
 	copied    []byte
@@ -44,30 +46,35 @@ func newReplay(req *http.Request, limit int, stream bool) *replay {
 
 func (r *replay) broken() bool { return r.failed.Load() }
 
+// inMemory is the type that http.NewRequest gives to bytes and strings. net/http
+// saves a packet on such a body, unless it is wrapped.
+var inMemory = reflect.TypeOf(io.NopCloser(new(strings.Reader)))
+
 func (r *replay) open(attempt *guard.Attempt) (io.ReadCloser, error) {
 	if r.getBody != nil {
 		body, err := r.source, error(nil)
 		if r.handedOut {
 			body, err = r.getBody()
 		}
-		if r.handedOut = true; !r.stream {
-			return body, err // net/http saves a packet on bodies that it knows are in memory
+		r.handedOut = true
+		if err != nil || !r.stream && reflect.TypeOf(body) == inMemory {
+			return body, err
 		}
-		return &watchedBody{body, r, attempt}, err
+		return &watchedBody{body, r, attempt}, nil
 	}
+	body := &attemptBody{replay: r}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.current = &attemptBody{replay: r}
-	// net/http does not return while a read of the body blocks.
-	context.AfterFunc(attempt, r.current.interrupt)
-	return &watchedBody{r.current, r, attempt}, nil
+	r.current = body
+	context.AfterFunc(attempt, func() { _ = body.Close() })
+	return &watchedBody{body, r, attempt}, nil
 }
 
 // rewind cuts off the last attempt, if the body can be sent again.
 func (r *replay) rewind() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.lost || r.closed {
+	if r.lost || r.closed || r.busy {
 		return false
 	}
 	r.current = nil
@@ -78,7 +85,7 @@ func (r *replay) rewind() bool {
 func (r *replay) finish() {
 	r.closeIf(func() bool {
 		r.finished = true
-		return !r.handedOut && (r.current == nil || r.current.closed)
+		return !r.handedOut && (r.current == nil || r.current.over)
 	})
 }
 
@@ -97,19 +104,13 @@ func (r *replay) closeIf(test func() bool) {
 type attemptBody struct {
 	*replay
 	offset int
-	closed bool
+	over   bool
 }
 
 var errAttemptOver = errors.New("the attempt that was sending this body is over")
 
 func (b *attemptBody) Read(p []byte) (int, error) {
-	if n, ok, err := b.readCopy(p, false); ok {
-		return n, err
-	}
-	b.reading.Lock()
-	defer b.reading.Unlock()
-	// An earlier attempt's last read may have added to the copy meanwhile.
-	if n, ok, err := b.readCopy(p, true); ok {
+	if n, ok, err := b.readCopy(p); ok {
 		return n, err
 	}
 	n, err := b.source.Read(p)
@@ -117,8 +118,10 @@ func (b *attemptBody) Read(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.busy, b.end = false, err
-	// Once cut off, these bytes belong to the next attempt, whatever the limit.
-	if b.current == b && len(b.copied)+n > b.limit {
+	if b.over {
+		return 0, errAttemptOver // not the body's failure: we closed it
+	}
+	if len(b.copied)+n > b.limit {
 		b.lost, b.copied, b.offset = true, nil, 0
 	}
 	if !b.lost {
@@ -128,11 +131,12 @@ func (b *attemptBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *attemptBody) readCopy(p []byte, elseSource bool) (n int, ok bool, err error) {
+// readCopy reads what is known already, or else announces a read of source.
+func (b *attemptBody) readCopy(p []byte) (n int, ok bool, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
-	case b.current != b || b.closed:
+	case b.current != b || b.over:
 		return 0, true, errAttemptOver
 	case b.offset < len(b.copied):
 		n = copy(p, b.copied[b.offset:])
@@ -141,20 +145,16 @@ func (b *attemptBody) readCopy(p []byte, elseSource bool) (n int, ok bool, err e
 	case b.end != nil:
 		return 0, true, b.end
 	}
-	b.busy = b.busy || elseSource
+	b.busy = true
 	return 0, false, nil
 }
 
 func (b *attemptBody) Close() error {
 	b.closeIf(func() bool {
-		b.closed = true
-		return b.current == b && b.finished
+		b.over = true
+		return b.current == b && (b.finished || b.busy)
 	})
 	return nil
-}
-
-func (b *attemptBody) interrupt() {
-	b.closeIf(func() bool { return b.current == b && b.busy })
 }
 
 // watchedBody reports an upload's progress, and a failure of the body itself.

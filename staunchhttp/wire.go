@@ -19,7 +19,8 @@ type wire struct {
 
 	mu sync.Mutex
 	wireState
-	host string
+	host   string // of the connection last asked for
+	sentTo string
 	// unanswered says that headers have gone out and nothing has come back. A
 	// base that makes a request of its own first, as for a token, gets an answer.
 	unanswered bool
@@ -47,17 +48,25 @@ func (w *wire) state() wireState {
 func (w *wire) getConn(host string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.unanswered && host == w.host {
+	w.traced, w.host = true, host
+	w.stopResend()
+}
+
+// stopResend ends the attempt if it is after a second connection for a request
+// that has gone out. The caller holds mu.
+func (w *wire) stopResend() {
+	if w.unanswered && w.host == w.sentTo {
 		w.resendStopped = true
 		w.attempt.Cancel()
 	}
-	w.traced, w.host = true, host
 }
 
 func (w *wire) gotConn(info httptrace.GotConnInfo) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.connected = true
+	// HTTP/2 skips GetConn for a connection that another request dialled and left unused.
+	w.traced, w.connected = true, true
+	w.stopResend()
 	// HTTP/1 writes to an idle connection without a look at the context. HTTP/2
 	// does look, and shares its connection with other requests.
 	if w.resendStopped && !w.http2 {
@@ -71,7 +80,7 @@ func (w *wire) wroteField(name string, _ []string) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.unanswered, w.http2 = true, name == ":authority"
+	w.unanswered, w.sentTo, w.http2 = true, w.host, name == ":authority"
 }
 
 func (w *wire) answered() {
