@@ -17,11 +17,11 @@ var repository = os.DirFS("../..")
 
 // A package may import from its own layer and those before it.
 var layers = [][]string{
-	{"fault", "redact", "contract", "observe", "internal/mark", "internal/scope", "internal/usual", "internal/protect", "internal/backoff", "internal/strictjson", "internal/testkit", "internal/project"},
+	{"fault", "sqlfault", "redact", "contract", "observe", "dictionary", "internal/accept", "internal/mark", "internal/scope", "internal/usual", "internal/protect", "internal/backoff", "internal/strictjson", "internal/testkit", "internal/project"},
 	{"boundary", "guard"},
 	{"chaos"},
 	{"."},
-	{"staunchhttp"},
+	{"staunchhttp", "staunchtest"},
 	// Only the layers from here on may use more than the standard library.
 	{"staunchgrpc"},
 	{"examples", "e2e", "bench"},
