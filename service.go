@@ -79,7 +79,7 @@ func New(config Config) (*Service, error) {
 		slog.String("version", cmp.Or(config.Version, moduleVersion(), "unknown")),
 		slog.String("environment", cmp.Or(config.Environment, "unknown")),
 	)
-	s.boundary = boundary.New(boundary.Config{Logger: s.logger, Errors: config.Errors, Observer: config.Observer})
+	s.boundary = boundary.New(boundary.Config{Logger: s.logger, Errors: config.Errors, Observer: config.Observer, OnCorrupt: s.Fatal})
 	return s, nil
 }
 

@@ -20,6 +20,9 @@ type Config struct {
 	Errors *fault.Catalog
 	// Observer, if set, hears of every unit of work.
 	Observer observe.Observer
+	// OnCorrupt is called once, after a contract.Corrupt has been logged. The
+	// boundary takes no new work from then on. Default: exit with status 1.
+	OnCorrupt func(error)
 }
 
 // Boundary runs units of work. It is safe for concurrent use.
@@ -29,6 +32,8 @@ type Boundary struct {
 	observer observe.Observer
 
 	operations operations
+	onCorrupt  func(error)
+	corrupt    atomic.Bool
 
 	running atomic.Int64
 	awaited atomic.Bool
@@ -41,7 +46,10 @@ func New(config Config) *Boundary {
 	if config.Logger == nil {
 		config.Logger = slog.Default()
 	}
-	return &Boundary{log: redact.Handler(config.Logger.Handler()), catalog: config.Errors, observer: config.Observer}
+	if config.OnCorrupt == nil {
+		config.OnCorrupt = exit
+	}
+	return &Boundary{log: redact.Handler(config.Logger.Handler()), catalog: config.Errors, observer: config.Observer, onCorrupt: config.OnCorrupt}
 }
 
 // Do runs fn as one unit of work, and returns its error, or a

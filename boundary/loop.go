@@ -41,7 +41,8 @@ const (
 )
 
 // Loop handles items one at a time, each as a unit of work with its own id,
-// until ctx ends or there are no more. It returns an error only for an
+// until ctx ends, shared state is corrupt or there are no more.
+// It returns an error only for an
 // incomplete Worker.
 //
 // After an error or a panic it goes on with the next item. An item that
@@ -60,7 +61,7 @@ func Loop[T any](ctx context.Context, b *Boundary, worker Worker[T]) error {
 	defer stop()
 
 	l := loop[T]{Worker: worker, boundary: b}
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && !b.corrupt.Load() {
 		item, id, err := l.next(ctx)
 		switch {
 		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a broken connection, not the end

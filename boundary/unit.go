@@ -56,13 +56,16 @@ func (b *Boundary) begin(ctx context.Context, name string, fresh bool) *unit {
 	u := &unit{Context: ctx, boundary: b, name: name, operation: b.operations.get(b, name), start: time.Now()}
 	if u.request = scope.From(ctx); u.request == nil || fresh {
 		u.request = &scope.Request{ID: scope.NewID()}
-	} else if parent := unitOf(ctx); parent != nil && parent.request == u.request {
+	} else if parent := unitOf(ctx); parent != nil && parent.request.ID == u.request.ID {
 		u.parent = parent
 	}
 	return u
 }
 
 func (u *unit) run(fn func(context.Context) error) (err error) {
+	if u.parent == nil && u.boundary.corrupt.Load() {
+		return u.end(errCorrupt)
+	}
 	protect.Call(func() error { return fn(u) }, func(result error) { err = u.end(result) })
 	return err
 }
@@ -134,6 +137,7 @@ func (u *unit) settle(ctx context.Context, err error, elapsed time.Duration) *lo
 	if !u.alreadyLogged(ctx, err, logged.verdict.Class) {
 		u.log(ctx, err, &logged.verdict, elapsed)
 	}
+	u.boundary.heedCorruption(err)
 	return logged
 }
 

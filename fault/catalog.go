@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/staunch/staunch/internal/mark"
 )
@@ -17,6 +18,15 @@ type Config struct {
 	// ones. A rule that uses a built-in code rewords it, and must keep its
 	// meaning.
 	Rules []Rule
+	// Language is that of the rules' messages, and the one to fall back to.
+	// Default: "en".
+	Language string
+	// Translations has messages by language, then by code. The built-in codes
+	// come in "en", "ru" and "uk".
+	Translations map[string]map[string]string
+	// TypeBase, a URL that ends in a slash, makes each problem's type that URL
+	// followed by its code. Default: the type is "about:blank".
+	TypeBase string
 }
 
 // Catalog classifies errors. It does not change, and is safe for concurrent
@@ -24,6 +34,9 @@ type Config struct {
 type Catalog struct {
 	rules    []compiledRule
 	verdicts map[string]*Verdict // by code
+	wordings map[string]wording  // by code
+	language string
+	typeBase string
 }
 
 type compiledRule struct {
@@ -33,18 +46,40 @@ type compiledRule struct {
 
 // NewCatalog checks the rules, and reports every problem with them at once.
 func NewCatalog(config Config) (*Catalog, error) {
-	c := &Catalog{verdicts: maps.Clone(builtinCatalog.verdicts)}
-	var problems []error
+	c := withBuiltins(strings.ToLower(cmp.Or(config.Language, english)))
+	problems := checkLanguage(c.language)
+	if c.typeBase = config.TypeBase; c.typeBase != "" && !wellFormedBase.MatchString(c.typeBase) {
+		problems = append(problems, errors.New(`fault: TypeBase must look like "https://api.example.com/errors/" or "/errors/"`))
+	}
 	for i, rule := range config.Rules {
 		for _, problem := range c.add(rule) {
 			problems = append(problems, fmt.Errorf("fault: rule %d (%q): %w", i+1, rule.entry.Code, problem))
 		}
 	}
-	if len(problems) > 0 {
+	if problems = append(problems, c.addTranslations(config.Translations)...); len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
+	c.chooseMessages()
 	return c, nil
 }
+
+var wellFormedBase = regexp.MustCompile(`^(https?://[\w.:\[\]-]+)?/([\w.~%-]+/)*$`)
+
+func withBuiltins(language string) *Catalog {
+	c := &Catalog{verdicts: map[string]*Verdict{}, wordings: map[string]wording{}, language: language}
+	for _, entry := range builtinEntries {
+		c.verdicts[entry.Code], c.wordings[entry.Code] = entry.verdict(), maps.Clone(entry.wording)
+	}
+	return c
+}
+
+func (c *Catalog) chooseMessages() {
+	for code, v := range c.verdicts {
+		v.Message = c.wordings[code][c.languageOf(c.wordings[code])]
+	}
+}
+
+func (c *Catalog) orBuiltin() *Catalog { return cmp.Or(c, builtinCatalog) }
 
 func (c *Catalog) add(rule Rule) []error {
 	problems := rule.entry.check()
@@ -62,16 +97,28 @@ func (c *Catalog) add(rule Rule) []error {
 	var verdict *Verdict
 	if rule.entry.Kind.valid() {
 		builtin := builtinCatalog.verdicts[rule.entry.Code]
-		neutral := cmp.Or(builtin, builtinCatalog.builtin(kinds[rule.entry.Kind].code))
-		rule.entry.Message = cmp.Or(rule.entry.Message, neutral.Message)
 		verdict = rule.entry.verdict()
 		if builtin != nil && !sameMeaning(builtin, verdict) {
 			problems = append(problems, fmt.Errorf("the code is built in, with kind %s and status %d; choose another", builtin.Kind, builtin.Status))
 		}
-		c.verdicts[verdict.Code] = verdict
+		c.verdicts[verdict.Code], c.wordings[verdict.Code] = verdict, c.wordingOf(&rule.entry)
 	}
 	c.rules = append(c.rules, compiledRule{rule, verdict})
 	return problems
+}
+
+// wordingOf starts from the built-in messages only where they say the same.
+func (c *Catalog) wordingOf(e *Entry) wording {
+	words := wording{}
+	if builtin, ok := builtinCatalog.wordings[e.Code]; ok {
+		maps.Copy(words, builtin)
+	} else if e.Message == "" {
+		maps.Copy(words, builtinCatalog.wordings[string(kinds[e.Kind].code)])
+	}
+	if e.Message != "" {
+		words[c.language] = e.Message
+	}
+	return words
 }
 
 func sameMeaning(a, b *Verdict) bool {
@@ -104,7 +151,7 @@ func (e *Entry) verdict() *Verdict {
 	kind := kinds[e.Kind]
 	return &Verdict{
 		Kind: e.Kind, Class: kind.class, Health: kind.class.health(),
-		Code: e.Code, Message: e.Message, Status: cmp.Or(e.Status, kind.status),
+		Code: e.Code, Status: cmp.Or(e.Status, kind.status),
 		Transient: (kind.transient || e.Transient) && !e.Permanent,
 	}
 }

@@ -16,9 +16,7 @@ func (c *Catalog) Classify(ctx context.Context, err error) (v Verdict) {
 	if err == nil {
 		return Verdict{}
 	}
-	if c == nil {
-		c = builtinCatalog
-	}
+	c = c.orBuiltin()
 	defer func() {
 		// Usually a nil pointer inside an error. Classification runs where
 		// nothing is left to recover, and the error is logged as a bug anyway.
@@ -77,6 +75,12 @@ func (w *walk) classifyContent(err error, v *Verdict) bool {
 	if one != nil {
 		w.classify(one, v)
 		return true
+	}
+	if len(several) == 0 && mark.Foreign != nil {
+		if known := mark.Foreign(err); known != nil {
+			w.classify(known, v)
+			return true
+		}
 	}
 	return len(several) > 0 && w.classifyAll(several, mark.IsMultiWrap(err), v)
 }
@@ -145,5 +149,7 @@ func (r *compiledRule) apply(err error, v *Verdict) {
 	v.RetryAfter = max(v.RetryAfter, detail.RetryAfter)
 	if detail.Message != "" {
 		v.Message = redact.Text(detail.Message)
+	} else {
+		v.Message = fill(v.Message, v.Data)
 	}
 }

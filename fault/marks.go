@@ -41,11 +41,16 @@ func (c *Catalog) amend(v *Verdict, m *mark.Mark) {
 	switch {
 	case m.Code != "":
 		v.translate(c.builtin(m.Code))
+	case m.Kind != 0:
+		v.translate(c.builtin(kinds[m.Kind].code))
 	case m.Transient && v.unexplained():
 		v.translate(c.builtin(mark.Unavailable))
 	}
 	if m.Message != "" {
-		v.Message = m.Message
+		v.Message, v.verbatim = m.Message, true
+	}
+	if m.Deliberate && v.Class > Outcome {
+		v.Class, v.Health = Outcome, Healthy
 	}
 	if m.Transient && (v.Class == Outcome || v.Class == Failure) {
 		v.Transient = true

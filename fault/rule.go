@@ -17,7 +17,8 @@ type Entry struct {
 	Code string
 	// Kind gives the class, and the defaults below. Required.
 	Kind Kind
-	// Message is safe for anyone to read. Default: a neutral one for the kind.
+	// Message is safe for anyone to read. A {name} in it stands for that
+	// value of [Detail.Data]. Default: a neutral one for the kind.
 	Message string
 	// Status overrides the kind's HTTP status; 400 to 599.
 	Status int

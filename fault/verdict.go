@@ -34,7 +34,13 @@ type Verdict struct {
 
 	// knownBug says that a join holds a bug that is not merely unmapped.
 	knownBug bool
+	// verbatim says that Message is not the code's, so no translation fits it.
+	verbatim bool
 }
+
+// Refused reports whether a caller may be told that its request was not applied,
+// which it takes as leave to send it again.
+func (v *Verdict) Refused() bool { return v.Transient && v.Effect == WorkNotApplied }
 
 // unexplained reports whether v is a bug only for want of a rule.
 func (v *Verdict) unexplained() bool { return v.Unmapped && !v.knownBug }

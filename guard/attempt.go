@@ -24,6 +24,7 @@ type Attempt struct {
 	limit   time.Duration
 	stream  bool
 	held    bool
+	call    *call // of a stream, for Reopen
 
 	healthy      atomic.Bool // as the breaker has counted it
 	streaming    atomic.Bool

@@ -28,6 +28,8 @@ func CallIdempotent[T any](ctx context.Context, g *Guard, fn func(context.Contex
 type Exchange struct {
 	// Host chooses the breaker.
 	Host string
+	// Method is looked up in the policy's IdempotentMethods.
+	Method string
 	// Idempotent says that the request is safe to repeat.
 	Idempotent bool
 	// Keyed says that it carries an idempotency key, which makes it safe to

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,6 +78,7 @@ func (g *Guard) Name() string { return g.name }
 func (g *Guard) Policy() Policy {
 	p := *g.policy.Load()
 	p.MaxAttemptsByKind = maps.Clone(p.MaxAttemptsByKind)
+	p.IdempotentMethods = slices.Clone(p.IdempotentMethods)
 	return p
 }
 

@@ -1,6 +1,10 @@
 package guard
 
-import "context"
+import (
+	"context"
+
+	"github.com/staunch/staunch/fault"
+)
 
 // Open is [Send] for a response that is read after the call returns, such as a
 // body or a stream. If fn calls [Attempt.Hold], its attempt keeps its context
@@ -8,15 +12,38 @@ import "context"
 // the end of the caller's context.
 //
 // Open returns the last value that fn did, beside any error.
-func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T, error)) (value T, err error) {
+func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T, error)) (T, error) {
 	var c call
 	c.begin(ctx, g, &x, true)
+	return open(&c, x.Stream, fn)
+}
+
+// Reopen goes on with the call of a held stream that failed before it delivered
+// anything, as if fn had returned cause. The stream must have been opened with
+// [Exchange.Stream].
+func Reopen[T any](a *Attempt, cause error, fn func(*Attempt) (T, error)) (value T, err error) {
+	c, now := a.call, a.guard.now()
+	health := c.noteFailure(cause, timing{end: now, timedOut: a.timedOut.Load()})
+	// A stream that was merely quiet says nothing about its host.
+	if a.close(); health == fault.Failing && !a.timedOut.Load() {
+		a.breaker.revise(a.phase, now)
+	}
+	if stop := c.awaitRetry(); stop != nil {
+		return value, c.finish(stop)
+	}
+	return open(c, true, fn)
+}
+
+func open[T any](c *call, stream bool, fn func(*Attempt) (T, error)) (value T, err error) {
 	for {
 		if stop := c.admit(); stop != nil {
 			return value, c.finish(stop)
 		}
-		a := c.newAttempt(x.Stream)
-		if value, err = openAttempt(&c, a, fn); err == nil {
+		a := c.newAttempt(stream)
+		if value, err = openAttempt(c, a, fn); err == nil {
+			if stream {
+				a.call = new(*c)
+			}
 			return value, c.finish(nil)
 		}
 		stop := c.planRetry()

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/staunch/staunch/fault"
@@ -37,6 +40,9 @@ type Policy struct {
 	// HonoursKeys declares that the dependency recognises an idempotency key,
 	// so that a write which carries one is safe to repeat.
 	HonoursKeys bool
+	// IdempotentMethods lists the gRPC methods that are safe to repeat although
+	// their proto file does not say so: "/shop.Stock/Get", or "/shop.Stock/*".
+	IdempotentMethods []string
 	// MaxReplayBytes bounds the copy of a request body that is kept for a
 	// retry. A larger body is sent once, whole. Default: 1 MiB.
 	MaxReplayBytes int
@@ -113,6 +119,7 @@ func (p Policy) resolve() (*Policy, error) {
 	p.IdleTimeout = cmp.Or(p.IdleTimeout, 5*time.Minute)
 	p.MaxAttempts = cmp.Or(p.MaxAttempts, 3)
 	p.MaxAttemptsByKind = maps.Clone(p.MaxAttemptsByKind)
+	p.IdempotentMethods = slices.Clone(p.IdempotentMethods)
 	p.MaxReplayBytes = cmp.Or(p.MaxReplayBytes, 1<<20)
 	p.MaxHosts = cmp.Or(p.MaxHosts, 10_000)
 	p.Backoff = p.Backoff.withDefaults()
@@ -150,6 +157,9 @@ func (p *Policy) checkRanges() (problems []error) {
 	for kind, attempts := range p.MaxAttemptsByKind {
 		require(attempts > 0 && kind >= fault.Canceled && kind <= fault.Unauthenticated, fmt.Sprintf("MaxAttemptsByKind[%s]", kind), "positive, for a known kind")
 	}
+	for _, method := range p.IdempotentMethods {
+		require(methodPattern.MatchString(method), fmt.Sprintf("%q in IdempotentMethods", method), `like "/package.Service/Method" or "/package.Service/*"`)
+	}
 	require(p.MaxReplayBytes >= 0, "MaxReplayBytes", positive)
 	require(p.MaxHosts >= 0, "MaxHosts", positive)
 	require(p.Backoff.Base >= 0, "Backoff.Base", positive)
@@ -185,6 +195,15 @@ func (p *Policy) checkShape() (problems []error) {
 	flag(p.Backoff.Base > p.Backoff.Max, "Backoff.Base (%v) exceeds Backoff.Max (%v)", p.Backoff.Base, p.Backoff.Max)
 	flag(p.Breaker.Cooldown > p.Breaker.MaxCooldown, "Breaker.Cooldown (%v) exceeds Breaker.MaxCooldown (%v)", p.Breaker.Cooldown, p.Breaker.MaxCooldown)
 	return problems
+}
+
+var methodPattern = regexp.MustCompile(`^/[\w.]+/(\w+|\*)$`)
+
+func (p *Policy) declaresIdempotent(method string) bool {
+	return slices.ContainsFunc(p.IdempotentMethods, func(pattern string) bool {
+		service, all := strings.CutSuffix(pattern, "*")
+		return method == pattern || all && strings.HasPrefix(method, service)
+	})
 }
 
 func orForever(limit time.Duration) time.Duration {

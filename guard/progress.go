@@ -49,7 +49,7 @@ func (c *call) begin(ctx context.Context, g *Guard, x *Exchange, single bool) {
 	p := g.policy.Load()
 	c.ctx, c.guard, c.policy, c.breaker = ctx, g, p, g.breakerOf(x.Host)
 	c.rewind, c.single, c.mayHaveApplied = x.Rewind, single, x.Preceded
-	c.repeatable = x.Idempotent || x.Keyed && p.HonoursKeys
+	c.repeatable = x.Idempotent || x.Keyed && p.HonoursKeys || x.Method != "" && p.declaresIdempotent(x.Method)
 	c.start = g.now()
 	c.attemptStart, c.deadline = c.start, c.start+orForever(p.Timeout)
 }

@@ -40,18 +40,18 @@ func readAnswer(resp *http.Response, body []byte) *fault.AnswerError {
 	answer := &fault.AnswerError{
 		Status: status, Kind: kindOf(status), RequestID: first(h, headerRequestID), RetryAfter: retryAfter(h),
 		RetriesSpent: strings.EqualFold(first(h, headerShouldRetry), "false"),
+		Refused:      strings.EqualFold(first(h, headerApplied), "no"),
 		Replayed:     strings.EqualFold(first(h, headerReplayed), "true"),
 	}
 	switch status {
 	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusTooManyRequests, statusClientClosed:
 		answer.Transient = true
 	default:
-		answer.Transient = status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+		answer.Transient = answer.Refused || status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 	}
 	if mediaType(h) != problemType || !readProblem(body, answer) {
 		answer.Body = body[:min(len(body), maxErrorBody)]
 	}
-	answer.Refused = strings.EqualFold(first(h, headerApplied), "no")
 	return answer
 }
 

@@ -66,5 +66,5 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 		panic(http.ErrAbortHandler)
 	}
 	tracked.withdrawHeaders(w.Header(), verdict.Class)
-	writeProblem(w, &verdict, in)
+	in.answer(w, r, &verdict)
 }

@@ -3,8 +3,10 @@ package staunchhttp
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/staunch/staunch/boundary"
 	"github.com/staunch/staunch/fault"
 )
 
@@ -35,10 +37,13 @@ func title(status int) string {
 	return "Error"
 }
 
-func writeProblem(w http.ResponseWriter, v *fault.Verdict, in *inbound) {
+// answer writes the public view of v: a problem, or a page for a browser.
+func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdict) {
+	message, language := in.server.catalog.Localize(*v, languagesOf(r))
 	h := w.Header()
-	values := []string{problemType, "no-store", "nosniff"}
-	h[headerContentType], h["Cache-Control"], h["X-Content-Type-Options"] = values[0:1:1], values[1:2:2], values[2:3:3]
+	// No Vary, since nothing may store the answer.
+	values := []string{problemType, "no-store", "nosniff", language}
+	h[headerContentType], h["Cache-Control"], h["X-Content-Type-Options"], h["Content-Language"] = values[0:1:1], values[1:2:2], values[2:3:3], values[3:4:4]
 	h[headerRequestID] = in.id[:]
 	if v.RetryAfter > 0 {
 		h.Set(headerRetryAfter, formatCount(v.RetryAfter, time.Second))
@@ -46,15 +51,27 @@ func writeProblem(w http.ResponseWriter, v *fault.Verdict, in *inbound) {
 	if v.RetriesSpent {
 		h.Set(headerShouldRetry, "false")
 	}
-	// Clients take this for leave to retry.
-	if v.Transient && v.Effect == fault.WorkNotApplied {
+	if v.Refused() {
 		h.Set(headerApplied, "no")
+	}
+	if wantsPage(r) {
+		notice := boundary.Notice{Message: message, Language: language, Fields: v.Fields, Reference: in.request.ID}
+		writePage(w, v.Status, language, message, paragraphs(notice))
+		return
 	}
 	w.WriteHeader(v.Status)
 	// It fails only if the client has gone, and the error is logged already.
 	_ = json.NewEncoder(w).Encode(&problem{
-		Type: "about:blank", Title: title(v.Status), Status: v.Status, Detail: v.Message,
+		Type: in.server.catalog.Type(v.Code), Title: title(v.Status), Status: v.Status, Detail: message,
 		Code: v.Code, Kind: v.Kind.String(), Retryable: v.Transient,
 		RequestID: in.request.ID, TraceID: in.request.Trace.ID(), Errors: v.Fields, Data: v.Data,
 	})
+}
+
+// paragraphs returns the lines of a notice after its message.
+func paragraphs(notice boundary.Notice) (body markup) {
+	for line := range strings.Lines(strings.TrimPrefix(notice.String(), notice.Message+"\n")) {
+		body += element("p", escape(strings.TrimSpace(line)))
+	}
+	return body
 }

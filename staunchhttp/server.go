@@ -11,6 +11,7 @@ import (
 
 	"github.com/staunch/staunch"
 	"github.com/staunch/staunch/boundary"
+	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/protect"
 	"github.com/staunch/staunch/internal/scope"
@@ -42,6 +43,7 @@ var defaultOptions = Options{StallTimeout: time.Minute, MaxJSONBytes: 10 << 20, 
 type server struct {
 	Options
 	boundary *boundary.Boundary
+	catalog  *fault.Catalog
 	next     http.Handler
 }
 
@@ -57,7 +59,7 @@ func Server(svc *staunch.Service, next http.Handler, options *Options) http.Hand
 	o.StallTimeout = cmp.Or(o.StallTimeout, defaultOptions.StallTimeout)
 	o.MaxJSONBytes = cmp.Or(o.MaxJSONBytes, defaultOptions.MaxJSONBytes)
 	o.MaxJSONDepth = cmp.Or(o.MaxJSONDepth, defaultOptions.MaxJSONDepth)
-	return &server{Options: o, boundary: svc.Boundary(), next: next}
+	return &server{Options: o, boundary: svc.Boundary(), catalog: svc.Errors(), next: next}
 }
 
 // inbound is one request, as it passes through a server.
@@ -97,7 +99,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer in.watch.stop()
 
 	route, next := s.route(r)
+	served := false
 	err := s.boundary.Do(ctx, route, func(ctx context.Context) error {
+		served = true
 		r := r.WithContext(ctx)
 		if in.body.ReadCloser != nil {
 			r.Body = &in.body
@@ -109,8 +113,12 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		})
 		return nil
 	})
-	// serve has answered every error that could be answered.
-	if err != nil || in.aborted.Load() {
+	if !served {
+		verdict := s.catalog.Classify(ctx, err)
+		verdict.Effect = fault.WorkNotApplied
+		in.answer(&in.writer, r, &verdict)
+	} else if err != nil || in.aborted.Load() {
+		// serve has answered every error that could be answered.
 		panic(http.ErrAbortHandler)
 	}
 }

@@ -55,7 +55,7 @@ func TestServedProblemHasExactlyItsPublicMembers(t *testing.T) {
 		s.handle(serverReturning(fault.NotApplied(fmt.Errorf("private: %w", &serverQuotaError{fault.Detail{
 			Data: map[string]string{"status": "frozen"}, Fields: fault.Fields{{Path: "n", Code: "big", Message: "Too big."}}, RetryAfter: 1500 * time.Millisecond,
 		}}))))
-		answer := s.get("/", "X-Request-Id", "r-1", "Accept", "text/html", "Traceparent", "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
+		answer := s.get("/", "X-Request-Id", "r-1", "Accept", "application/xml", "Traceparent", "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
 		want := map[string]any{
 			"type": "about:blank", "title": "Error", "status": 420.0, "detail": "Quota spent.", "code": "quota_spent", "kind": "resource_exhausted",
 			"retryable": true, "request_id": "r-1", "trace_id": "0af7651916cd43dd8448eb211c80319c",

@@ -20,6 +20,7 @@ const (
 	TLSFailure            Code = "tls_failure"
 	DependencyFailed      Code = "dependency_failed"
 	DependencyUnavailable Code = "dependency_unavailable"
+	OutcomeUnknown        Code = "outcome_unknown"
 	RouteNotFound         Code = "route_not_found"
 	MethodNotAllowed      Code = "method_not_allowed"
 	RequestTimeout        Code = "request_timeout"

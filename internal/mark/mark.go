@@ -10,7 +10,11 @@ type Mark struct { //nolint:errname // it amends an error
 	Cause error
 	// Code, if set, replaces the cause's meaning.
 	Code Code
-	// Message, if set, replaces the public message.
+	// Kind, a fault.Kind, stands for that kind's general code.
+	Kind uint8
+	// Deliberate makes the error an expected outcome, whatever its kind.
+	Deliberate bool
+	// Message, if set, replaces the public message in every language.
 	Message string
 
 	Transient, Permanent bool
@@ -58,3 +62,7 @@ func Of(err error) *Mark {
 	}
 	return nil
 }
+
+// Foreign, if an adapter has set it at start-up, returns an error that the
+// classifier knows in place of one from the adapter's library, or else nil.
+var Foreign func(error) error

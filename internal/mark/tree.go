@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
+	"strings"
 )
 
 // MaxVisits bounds every walk over an error's chain or tree, which may be
@@ -68,10 +70,24 @@ var (
 	multiWrapType = reflect.TypeOf(fmt.Errorf("%w: %w", errors.ErrUnsupported, errors.ErrUnsupported))
 )
 
-// IsMultiWrap reports whether err came from fmt.Errorf with several %w verbs.
-// That is how plain Go names a meaning and keeps its cause, whereas
-// errors.Join and its kin hold independent errors.
-func IsMultiWrap(err error) bool { return reflect.TypeOf(err) == multiWrapType }
+// IsMultiWrap reports whether err came from fmt.Errorf with several %w verbs,
+// the way that plain Go names a meaning and keeps its cause. Written as a list,
+// as in "%w; rollback: %w", it holds independent errors, as errors.Join does.
+func IsMultiWrap(err error) bool {
+	if reflect.TypeOf(err) != multiWrapType {
+		return false
+	}
+	_, parts := Causes(err)
+	if len(parts) < 2 {
+		return true
+	}
+	// The format is not kept, but it is what lies between the parts' texts.
+	_, rest, _ := strings.Cut(err.Error(), fmt.Sprint(parts[0]))
+	between, _, _ := strings.Cut(rest, fmt.Sprint(parts[1]))
+	return !listing.MatchString(between)
+}
+
+var listing = regexp.MustCompile(`^(,| [&|+] )|[;\n]|\b(and|also)\b|(?i:roll(ing)? ?back|clean ?up)`)
 
 // ShowsCauses reports whether err's text is known to hold that of its causes.
 func ShowsCauses(err error) bool {

@@ -10,12 +10,13 @@ import (
 )
 
 var (
-	goSnippet = regexp.MustCompile("(?s)```go\n(.*?)```")
-	localLink = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	goSnippet    = regexp.MustCompile("(?s)```go\n(.*?)```")
+	outputMarker = regexp.MustCompile(`// Output:(\s*//)?`)
+	localLink    = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
 )
 
 func squeeze(code string) string {
-	return strings.Join(strings.Fields(strings.ReplaceAll(code, "// Output:", "")), " ")
+	return strings.Join(strings.Fields(outputMarker.ReplaceAllString(code, "//")), " ")
 }
 
 func TestEverySnippetInTheDocsIsCompiled(t *testing.T) {

@@ -1,0 +1,94 @@
+package fault
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/staunch/staunch/internal/accept"
+)
+
+const english = "en"
+
+// wording is one code's message, by language in lower case.
+type wording map[string]string
+
+// Localize returns v's message in the first of the given languages that has it,
+// or else as it is, and says which language that was. languages has the form of
+// an Accept-Language header: "uk", or "uk-UA, ru;q=0.5".
+func (c *Catalog) Localize(v Verdict, languages string) (message, language string) {
+	c = c.orBuiltin()
+	words := c.wordings[v.Code]
+	own := c.languageOf(words)
+	if v.verbatim {
+		return v.Message, c.language
+	}
+	if languages == "" {
+		return v.Message, own
+	}
+	for _, wanted := range accept.Preferred(languages) {
+		// "uk-UA" is content with "uk". Programs and locales write "uk_UA".
+		for tag := strings.ReplaceAll(wanted[:min(len(wanted), longestTag)], "_", "-"); tag != ""; tag = tag[:max(0, strings.LastIndexByte(tag, '-'))] {
+			if tag == own {
+				return v.Message, own
+			}
+			if text, ok := words[tag]; ok {
+				return fill(text, v.Data), tag
+			}
+		}
+	}
+	return v.Message, own
+}
+
+const longestTag = 35
+
+// languageOf returns the language that a code falls back to.
+func (c *Catalog) languageOf(words wording) string {
+	if _, ok := words[c.language]; ok {
+		return c.language
+	}
+	return english
+}
+
+var placeholder = regexp.MustCompile(`\{\w+\}`)
+
+// fill replaces each {name} that data has a value for.
+func fill(text string, data map[string]string) string {
+	if len(data) == 0 || !strings.Contains(text, "{") {
+		return text
+	}
+	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+		if value, ok := data[name[1:len(name)-1]]; ok {
+			return value
+		}
+		return name
+	})
+}
+
+var wellFormedLanguage = regexp.MustCompile(`^[a-z]{2,3}(-[a-z0-9]{1,8}){0,3}$`)
+
+func checkLanguage(language string) []error {
+	if !wellFormedLanguage.MatchString(strings.ToLower(language)) {
+		return []error{fmt.Errorf(`fault: language %q must look like "uk" or "pt-BR"`, language)}
+	}
+	return nil
+}
+
+func (c *Catalog) addTranslations(translations map[string]map[string]string) (problems []error) {
+	for _, language := range slices.Sorted(maps.Keys(translations)) {
+		problems = append(problems, checkLanguage(language)...)
+		for _, code := range slices.Sorted(maps.Keys(translations[language])) {
+			switch text := translations[language][code]; {
+			case c.wordings[code] == nil:
+				problems = append(problems, fmt.Errorf("fault: translation %q: no entry has the code %q", language, code))
+			case text == "":
+				problems = append(problems, fmt.Errorf("fault: translation %q: the message of %q is empty", language, code))
+			default:
+				c.wordings[code][strings.ToLower(language)] = text
+			}
+		}
+	}
+	return problems
+}

@@ -1,0 +1,82 @@
+package staunchgrpc
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/mark"
+)
+
+func init() {
+	mark.Foreign = func(err error) error {
+		st, ok := foreignStatus(err)
+		switch {
+		case !ok:
+			return nil
+		case st.Code() == codes.Canceled:
+			return context.Canceled
+		case st.Code() == codes.DeadlineExceeded:
+			return context.DeadlineExceeded
+		default:
+			return readAnswer(st, nil)
+		}
+	}
+}
+
+// foreignStatus returns the status that err itself is, unless Staunch made it.
+func foreignStatus(err error) (*status.Status, bool) {
+	switch e := err.(type) { //nolint:errorlint // a wrapped status means something else
+	case *abortError, *callError:
+	case interface{ GRPCStatus() *status.Status }:
+		return e.GRPCStatus(), true
+	}
+	return nil, false
+}
+
+// readAnswer interprets a dependency's status.
+func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
+	answer := &fault.AnswerError{
+		Kind: fault.Unknown, Message: st.Message(), RequestID: first(trailer[keyRequestID]),
+		Refused: first(trailer[keyApplied]) == "no", Replayed: first(trailer[keyReplayed]) == "true",
+	}
+	code := st.Code()
+	if code != codes.OK && code <= codes.Unauthenticated {
+		answer.Kind = fault.Kind(code)
+	}
+	answer.Transient = code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.ResourceExhausted || code == codes.Aborted
+	if retryable, err := strconv.ParseBool(first(trailer[keyRetryable])); err == nil {
+		answer.Transient = retryable
+	}
+	for _, detail := range st.Details() {
+		switch d := detail.(type) {
+		case *errdetails.ErrorInfo:
+			answer.Code, answer.Data = strings.ToLower(d.GetReason()), d.GetMetadata()
+		case *errdetails.RequestInfo:
+			answer.RequestID = d.GetRequestId()
+		case *errdetails.RetryInfo:
+			answer.RetryAfter = max(0, d.GetRetryDelay().AsDuration())
+		case *errdetails.LocalizedMessage:
+			answer.Message = d.GetMessage()
+		case *errdetails.BadRequest:
+			for _, v := range d.GetFieldViolations() {
+				answer.Fields.Add(v.GetField(), strings.ToLower(v.GetReason()), v.GetDescription())
+			}
+		}
+	}
+	if pushback := trailer[keyPushback]; pushback != nil {
+		// gRFC A6: anything but one number that is not negative means "stop".
+		ms, err := strconv.ParseUint(pushback[0], 10, 40)
+		if answer.RetriesSpent = err != nil || len(pushback) > 1; !answer.RetriesSpent {
+			answer.RetryAfter = max(answer.RetryAfter, time.Duration(ms)*time.Millisecond)
+		}
+	}
+	return answer
+}

@@ -1,0 +1,145 @@
+package staunchgrpc
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	spb "google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/staunch/staunch/fault"
+)
+
+const (
+	// maxEncoded leaves room for other trailers within 8 KiB. Past its limit, a
+	// peer resets the stream, and the code is lost.
+	maxEncoded = 7 << 10
+	// shortMessage fits three times over, even when every byte is escaped.
+	shortMessage = 768
+)
+
+// publicView is what a status is made from.
+type publicView struct {
+	fault.Verdict
+	domain, requestID   string
+	localized, language string
+}
+
+// status gives up the least useful parts first, until the rest fits.
+func (v publicView) status() *spb.Status {
+	names := slices.SortedFunc(maps.Keys(v.Data), func(a, b string) int {
+		return cmp.Or(cmp.Compare(len(a)+len(v.Data[a]), len(b)+len(v.Data[b])), cmp.Compare(a, b))
+	})
+	for {
+		st := v.encode(names)
+		switch {
+		case fits(st):
+			return st
+		case len(v.Message) > shortMessage || len(v.localized) > shortMessage:
+			v.Message, v.localized = shorten(v.Message), shorten(v.localized)
+		case len(v.Fields) > 1:
+			v.Fields = v.Fields[:len(v.Fields)*3/4]
+		case len(names) > 0:
+			names = names[:len(names)*3/4]
+		case len(v.Fields) > 0:
+			v.Fields = nil
+		default:
+			return fit(st)
+		}
+	}
+}
+
+func (v publicView) encode(dataNames []string) *spb.Status {
+	info := &errdetails.ErrorInfo{Reason: strings.ToUpper(v.Code), Domain: valid(v.domain), Metadata: make(map[string]string, len(dataNames))}
+	for _, name := range dataNames {
+		info.Metadata[valid(name)] = valid(v.Data[name])
+	}
+	details := []proto.Message{info, &errdetails.RequestInfo{RequestId: v.requestID}}
+	if v.RetryAfter > 0 {
+		details = append(details, &errdetails.RetryInfo{RetryDelay: durationpb.New(v.RetryAfter)})
+	}
+	if len(v.Fields) > 0 {
+		bad := new(errdetails.BadRequest)
+		for _, f := range v.Fields {
+			bad.FieldViolations = append(bad.FieldViolations, &errdetails.BadRequest_FieldViolation{
+				Field: valid(f.Path), Reason: strings.ToUpper(valid(f.Code)), Description: valid(f.Message),
+			})
+		}
+		details = append(details, bad)
+	}
+	details = append(details, &errdetails.LocalizedMessage{Locale: v.language, Message: valid(v.localized)})
+	return &spb.Status{Code: int32(v.Kind), Message: valid(v.Message), Details: pack(details)}
+}
+
+// pack leaves out a detail that cannot be encoded, which must not cost the code.
+func pack(details []proto.Message) (packed []*anypb.Any) {
+	for _, detail := range details {
+		if encoded, err := anypb.New(detail); err == nil {
+			packed = append(packed, encoded)
+		}
+	}
+	return packed
+}
+
+// fit returns st, or a copy that is cut down to size.
+func fit(st *spb.Status) *spb.Status {
+	if fits(st) {
+		return st
+	}
+	cut := &spb.Status{Code: st.GetCode(), Message: shorten(st.GetMessage())}
+	for _, detail := range st.GetDetails() {
+		if cut.Details = append(cut.Details, detail); !fits(cut) {
+			cut.Details = cut.Details[:len(cut.Details)-1]
+		}
+	}
+	return cut
+}
+
+// fits measures a status as it travels: the message percent-encoded, and then
+// all of it again in base64.
+func fits(st *spb.Status) bool {
+	size := len(st.GetMessage())
+	for _, c := range []byte(st.GetMessage()) {
+		if c < ' ' || c > '~' || c == '%' {
+			size += 2
+		}
+	}
+	if len(st.GetDetails()) > 0 {
+		size += base64.StdEncoding.EncodedLen(proto.Size(st))
+	}
+	return size <= maxEncoded
+}
+
+func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+func shorten(text string) string {
+	const ellipsis = "…"
+	if len(text) <= shortMessage {
+		return text
+	}
+	return strings.ToValidUTF8(text[:shortMessage-len(ellipsis)], "") + ellipsis
+}
+
+// trailerOf says what a status has no standard place for.
+func trailerOf(v *fault.Verdict, requestID string) metadata.MD {
+	trailer := metadata.MD{keyRequestID: {requestID}, keyRetryable: {strconv.FormatBool(v.Transient)}}
+	switch {
+	case v.RetriesSpent:
+		trailer.Set(keyPushback, "-1")
+	case v.RetryAfter > 0:
+		trailer.Set(keyPushback, strconv.FormatInt(int64((v.RetryAfter-1)/time.Millisecond+1), 10))
+	}
+	if v.Refused() {
+		trailer.Set(keyApplied, "no")
+	}
+	return trailer
+}
