@@ -10,6 +10,7 @@ require (
 	github.com/staunch/staunch v0.0.0
 	github.com/sony/gobreaker/v2 v2.4.0
 	golang.org/x/exp v0.0.0-20230425010034-47ecfdc1ba53
+	google.golang.org/grpc v1.84.0
 )
 
 require (
@@ -32,7 +33,6 @@ require (
 	golang.org/x/sys v0.49.0 // indirect
 	golang.org/x/text v0.43.0 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20261104224025-d1e00e9f33ab // indirect
-	google.golang.org/grpc v1.84.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )
 

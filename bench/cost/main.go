@@ -32,7 +32,7 @@ type contender struct {
 	prepare func(cleanup func(func())) func() bool
 }
 
-var rows = []row{guardedCall, guardedCallWithoutTimeouts, rejection, errorPath, cleanText, logLine, httpMiddleware}
+var rows = []row{guardedCall, guardedCallWithoutTimeouts, rejection, errorPath, cleanText, logLine, httpMiddleware, grpcMiddleware}
 
 func main() {
 	testing.Init()
