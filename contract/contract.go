@@ -62,31 +62,33 @@ type Snapshot[T any] struct {
 // Old keeps a shallow copy of a variable, for a postcondition that compares.
 func Old[T any](variable *T) Snapshot[T] { return Snapshot[T]{variable, *variable} }
 
-// Ensure checks how the variable has changed. Defer it, with the address of the
-// function's error result, or nil if it has none: a function that fails or panics
-// owes nothing.
+// Ensure checks how the variable has changed. Defer it directly, with the address
+// of the function's error result, or nil if it has none: a function that fails or
+// panics owes nothing.
 func (s Snapshot[T]) Ensure(result *error, holds func(old, now T) bool, condition string) {
-	if result != nil && *result != nil || holds(s.old, *s.variable) {
-		return
-	}
+	// First, since on a half-changed value holds might panic too, and hide this one.
 	if earlier := recover(); earlier != nil {
 		panic(earlier)
+	}
+	if result != nil && *result != nil || holds(s.old, *s.variable) || caller().Function == "runtime.Goexit" {
+		return
 	}
 	panic(violation("postcondition", condition))
 }
 
 func violation(broken, condition string) *ViolationError {
-	return &ViolationError{Broken: broken, Condition: condition, Place: place()}
+	at := caller()
+	return &ViolationError{Broken: broken, Condition: condition, Place: fmt.Sprintf("%s (%s:%d)", at.Function, at.File, at.Line)}
 }
 
-// place finds the nearest caller outside this package.
-func place() string {
+// caller finds the nearest one outside this package.
+func caller() runtime.Frame {
 	var callers [8]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers[:])])
 	frame, more := frames.Next()
-	ours := strings.TrimSuffix(frame.Function, "place")
+	ours := strings.TrimSuffix(frame.Function, "caller")
 	for more && strings.HasPrefix(frame.Function, ours) {
 		frame, more = frames.Next()
 	}
-	return fmt.Sprintf("%s (%s:%d)", frame.Function, frame.File, frame.Line)
+	return frame
 }

@@ -20,22 +20,35 @@ import (
 type Errors[I any] map[string][]error
 
 // Type stands for every error of type E in [Errors] and in a [Case].
-func Type[E error]() error { return errorType[E]{} }
+func Type[E error]() error { return anyError[E]{} }
 
-type errorType[E error] struct{}
+type anyError[E error] struct{}
 
-func (errorType[E]) Error() string { return "an error of type " + reflect.TypeFor[E]().String() }
+func (anyError[E]) Error() string { return "an error of type " + reflect.TypeFor[E]().String() }
 
-func (errorType[E]) matches(err error) bool {
-	_, ok := errors.AsType[E](err)
+func (anyError[E]) includes(err error) bool {
+	_, ok := err.(E) //nolint:errorlint // the caller walks the chain
 	return ok
 }
 
-func matches(err, declared error) bool {
-	if byType, ok := declared.(interface{ matches(error) bool }); ok { //nolint:errorlint // Type's result is never wrapped
-		return byType.matches(err)
+// isItself reports whether err, apart from its causes, is the declared error.
+//
+//nolint:errorlint // the caller walks the chain
+func isItself(err, declared error) bool {
+	if byType, ok := declared.(interface{ includes(error) bool }); ok {
+		return byType.includes(err)
 	}
-	return errors.Is(err, declared)
+	if declared != nil && reflect.TypeOf(declared).Comparable() && err == declared {
+		return true
+	}
+	// The Is method of a multi-error speaks for any one part, and would hide the rest.
+	_, parts := mark.Causes(err)
+	custom, ok := err.(interface{ Is(error) bool })
+	return ok && len(parts) == 0 && custom.Is(declared)
+}
+
+func matches(err, want error) bool {
+	return err == nil && want == nil || mark.Find(err, func(link error) bool { return isItself(link, want) })
 }
 
 // Enforce returns err if the method may return it, and otherwise panics. It is
@@ -51,23 +64,33 @@ func (Errors[I]) undeclared(method string, err error) error {
 	return fmt.Errorf("%s.%s returned an error that it does not declare: %w", reflect.TypeFor[I](), method, err)
 }
 
-//nolint:errorlint // this walks the chain, to find the joins in it
 func (e Errors[I]) allows(method string, err error) bool {
-	declared := func(err error) bool {
-		return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) ||
-			slices.ContainsFunc(e[method], func(d error) bool { return matches(err, d) })
+	visits := mark.MaxVisits
+	return covers(e[method], err, &visits)
+}
+
+// covers reports whether every independent error in err is declared.
+func covers(declared []error, err error, visits *int) bool {
+	if *visits--; *visits < 0 {
+		return false
 	}
-	for link, visits := err, 0; link != nil && visits < mark.MaxVisits; link, visits = errors.Unwrap(link), visits+1 {
-		joined, ok := link.(interface{ Unwrap() []error })
-		if !ok || mark.IsMultiWrap(link) || mark.Of(link) != nil {
-			continue
-		}
-		// If the join alone does not match, a wrapper around it may.
-		if declared(link) {
-			return !slices.ContainsFunc(joined.Unwrap(), func(part error) bool { return part != nil && !e.allows(method, part) })
+	is := func(target error) bool { return isItself(err, target) }
+	if is(context.Canceled) || is(context.DeadlineExceeded) || slices.ContainsFunc(declared, is) {
+		return true
+	}
+	cause, parts := mark.Causes(err)
+	if cause != nil {
+		return covers(declared, cause, visits)
+	}
+	some, all := false, true
+	for _, part := range parts {
+		if part != nil {
+			covered := covers(declared, part, visits)
+			some, all = some || covered, all && covered
 		}
 	}
-	return declared(err)
+	// The parts of a translation or a mark are one error, under several names.
+	return some && (all || mark.Of(err) != nil || mark.IsMultiWrap(err))
 }
 
 // Case makes one method of an implementation fail, or succeed.
@@ -104,6 +127,10 @@ func (e Errors[I]) Verify(implementation I, cases ...Case[I]) error {
 		}
 	}
 	for i, c := range cases {
+		if !slices.Contains(fallible, c.Method) || c.Call == nil {
+			report(c.Method, "in case %d must be a method that returns an error, with a Call", i+1)
+			continue
+		}
 		switch err := c.Call(implementation); {
 		case err != nil && !e.allows(c.Method, err):
 			problems = append(problems, e.undeclared(c.Method, err))
