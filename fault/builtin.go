@@ -67,8 +67,8 @@ var builtinEntries = []builtinEntry{
 		"A service that we depend on is temporarily unavailable.", "Внешний сервис временно недоступен.", "Зовнішній сервіс тимчасово недоступний.")),
 	particular(mark.OutcomeUnknown, Unavailable, http.StatusBadGateway, words(
 		"We could not confirm whether the request was carried out. Check before you repeat it.",
-		"Не удалось подтвердить, выполнен ли запрос. Проверьте результат, прежде чем повторять.",
-		"Не вдалося підтвердити, чи виконано запит. Перевірте результат, перш ніж повторювати.")).permanent(),
+		"Не удалось подтвердить, выполнен ли запрос. Проверьте результат, прежде чем повторять попытку.",
+		"Не вдалося підтвердити, чи виконано запит. Перевірте результат, перш ніж повторювати спробу.")).permanent(),
 	particular(mark.RouteNotFound, NotFound, http.StatusNotFound, words(
 		"There is nothing at this address.", "По этому адресу ничего нет.", "За цією адресою нічого немає.")),
 	particular(mark.MethodNotAllowed, Unimplemented, http.StatusMethodNotAllowed, words(

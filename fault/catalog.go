@@ -35,8 +35,10 @@ type Catalog struct {
 	rules    []compiledRule
 	verdicts map[string]*Verdict // by code
 	wordings map[string]wording  // by code
-	language string
-	typeBase string
+	// translations has only what Config.Translations gave, by code.
+	translations map[string]wording
+	language     string
+	typeBase     string
 }
 
 type compiledRule struct {
@@ -112,7 +114,7 @@ func (c *Catalog) wordingOf(e *Entry) wording {
 	words := wording{}
 	if builtin, ok := builtinCatalog.wordings[e.Code]; ok {
 		maps.Copy(words, builtin)
-	} else if e.Message == "" {
+	} else if e.neutral() {
 		maps.Copy(words, builtinCatalog.wordings[string(kinds[e.Kind].code)])
 	}
 	if e.Message != "" {
@@ -120,6 +122,9 @@ func (c *Catalog) wordingOf(e *Entry) wording {
 	}
 	return words
 }
+
+// neutral reports whether e borrows the messages of its kind.
+func (e *Entry) neutral() bool { return e.Message == "" && builtinCatalog.wordings[e.Code] == nil }
 
 func sameMeaning(a, b *Verdict) bool {
 	return a.Kind == b.Kind && a.Status == b.Status && a.Transient == b.Transient

@@ -1,7 +1,9 @@
 package fault
 
 import (
+	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 )
 
@@ -17,6 +19,14 @@ type Definition struct {
 	// Messages has the message in every language that it has one in.
 	Messages map[string]string `json:"messages"`
 	BuiltIn  bool              `json:"built_in"`
+}
+
+// Title returns the RFC 9457 title, which is the phrase of the status.
+func (d *Definition) Title() string {
+	if d.Status == statusClientClosed {
+		return "Client Closed Request"
+	}
+	return cmp.Or(http.StatusText(d.Status), "Error")
 }
 
 // Definitions lists every code that the catalog can answer with, the built-in

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -20,23 +21,26 @@ type wording map[string]string
 // an Accept-Language header: "uk", or "uk-UA, ru;q=0.5".
 func (c *Catalog) Localize(v Verdict, languages string) (message, language string) {
 	c = c.orBuiltin()
-	words := c.wordings[v.Code]
-	own := c.languageOf(words)
 	if v.verbatim {
 		return v.Message, c.language
+	}
+	words := c.wordings[v.Code]
+	own := c.languageOf(words)
+	if v.Message != fill(words[own], v.Data) {
+		// A rule wrote it for this occurrence. A neutral message would say less.
+		words, own = c.translations[v.Code], c.language
 	}
 	if languages == "" {
 		return v.Message, own
 	}
 	for _, wanted := range accept.Preferred(languages) {
-		// "uk-UA" is content with "uk". Programs and locales write "uk_UA".
-		for tag := strings.ReplaceAll(wanted[:min(len(wanted), longestTag)], "_", "-"); tag != ""; tag = tag[:max(0, strings.LastIndexByte(tag, '-'))] {
-			if tag == own {
-				return v.Message, own
-			}
-			if text, ok := words[tag]; ok {
-				return fill(text, v.Data), tag
-			}
+		// Programs and locales write "uk_UA".
+		tag := words.nearest(strings.ReplaceAll(wanted[:min(len(wanted), longestTag)], "_", "-"), own)
+		if tag == own || wanted == "*" {
+			break
+		}
+		if tag != "" {
+			return fill(words[tag], v.Data), tag
 		}
 	}
 	return v.Message, own
@@ -44,12 +48,34 @@ func (c *Catalog) Localize(v Verdict, languages string) (message, language strin
 
 const longestTag = 35
 
+// nearest returns the language, of w's and own, that best serves a reader of
+// wanted, or "". "uk-ua" is content with "uk", and failing that "pt" with "pt-br".
+func (w wording) nearest(wanted, own string) string {
+	for tag := wanted; tag != ""; tag = tag[:max(0, strings.LastIndexByte(tag, '-'))] {
+		if _, ok := w[tag]; ok || tag == own {
+			return tag
+		}
+	}
+	if primary(own) == primary(wanted) {
+		return own
+	}
+	var first string
+	for tag := range w {
+		if primary(tag) == primary(wanted) && (first == "" || tag < first) {
+			first = tag
+		}
+	}
+	return first
+}
+
+func primary(tag string) string {
+	language, _, _ := strings.Cut(tag, "-")
+	return language
+}
+
 // languageOf returns the language that a code falls back to.
 func (c *Catalog) languageOf(words wording) string {
-	if _, ok := words[c.language]; ok {
-		return c.language
-	}
-	return english
+	return cmp.Or(words.nearest(c.language, ""), english)
 }
 
 var placeholder = regexp.MustCompile(`\{\w+\}`)
@@ -77,6 +103,10 @@ func checkLanguage(language string) []error {
 }
 
 func (c *Catalog) addTranslations(translations map[string]map[string]string) (problems []error) {
+	c.translations = map[string]wording{}
+	for code := range c.wordings {
+		c.translations[code] = wording{}
+	}
 	for _, language := range slices.Sorted(maps.Keys(translations)) {
 		problems = append(problems, checkLanguage(language)...)
 		for _, code := range slices.Sorted(maps.Keys(translations[language])) {
@@ -86,9 +116,17 @@ func (c *Catalog) addTranslations(translations map[string]map[string]string) (pr
 			case text == "":
 				problems = append(problems, fmt.Errorf("fault: translation %q: the message of %q is empty", language, code))
 			default:
-				c.wordings[code][strings.ToLower(language)] = text
+				c.translations[code][strings.ToLower(language)] = text
 			}
 		}
+	}
+	for _, rule := range c.rules {
+		if e := &rule.entry; rule.verdict != nil && e.neutral() {
+			maps.Copy(c.wordings[e.Code], c.translations[string(kinds[e.Kind].code)])
+		}
+	}
+	for code, words := range c.translations {
+		maps.Copy(c.wordings[code], words)
 	}
 	return problems
 }
