@@ -16,11 +16,27 @@ var errCorrupt = &mark.Mark{
 
 // heedCorruption stops the boundary if err holds a contract.Corrupt.
 func (b *Boundary) heedCorruption(err error) {
+	violation := corruptionIn(err)
 	for _, p := range panicsIn(err) {
-		if violation, ok := p.Value.(*contract.ViolationError); ok && violation.Corrupt && !b.corrupt.Swap(true) {
-			b.onCorrupt(violation)
+		if value, ok := p.Value.(error); ok && violation == nil {
+			violation = corruptionIn(value)
 		}
 	}
+	if violation != nil && !b.corrupt.Swap(true) {
+		b.onCorrupt(violation)
+	}
+}
+
+// corruptionIn searches the chain, since code on the way may have recovered the
+// panic, and wrapped its value to return it or panic again.
+func corruptionIn(err error) (found *contract.ViolationError) {
+	mark.Visit(err, func(err error) bool {
+		if violation, ok := err.(*contract.ViolationError); ok && violation.Corrupt { //nolint:errorlint // Visit walks the chain
+			found = violation
+		}
+		return found == nil
+	})
+	return found
 }
 
 func exit(error) { os.Exit(1) }

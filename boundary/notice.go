@@ -3,10 +3,11 @@ package boundary
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
+	"unicode"
 
 	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/scope"
 )
 
@@ -30,21 +31,38 @@ func (b *Boundary) Notice(ctx context.Context, err error, languages string) Noti
 		return Notice{}
 	}
 	if unitOf(ctx) == nil {
-		if logged, ok := errors.AsType[*loggedError](err); ok {
-			ctx = scope.With(ctx, logged.request)
-		}
-		ctx = b.begin(ctx, "notice", false)
+		ctx = b.begin(asLogged(ctx, err), "notice", false)
 		defer b.leave()
 	}
 	v := Report(ctx, err)
 	notice := Notice{Code: v.Code, Fields: v.Fields, Reference: RequestID(ctx)}
-	notice.Message, notice.Language = b.catalog.Localize(v, languages)
+	notice.Message, notice.Language = unitOf(ctx).boundary.catalog.Localize(v, languages)
 	return notice
+}
+
+// asLogged puts ctx back as it was for the unit that logged err, if one did.
+// Whether the caller had left then decides the verdict, not whether it has now.
+func asLogged(ctx context.Context, err error) context.Context {
+	var logged *loggedError
+	if !mark.Find(err, func(err error) (ok bool) {
+		logged, ok = err.(*loggedError) //nolint:errorlint // Find walks the chain
+		return ok
+	}) {
+		return ctx
+	}
+	ctx = scope.With(context.WithoutCancel(ctx), logged.request)
+	if logged.verdict.Class != fault.Cancelled {
+		return ctx
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	return ctx
 }
 
 var referenceLabels = map[string]string{"en": "Reference", "ru": "Код обращения", "uk": "Код звернення"}
 
-// String returns the message, the fields at fault and the reference as lines of plain text.
+// String returns the message, the fields at fault and the reference as plain
+// text, one line each.
 func (n Notice) String() string {
 	if n.Message == "" {
 		return ""
@@ -54,5 +72,18 @@ func (n Notice) String() string {
 	for _, field := range n.Fields {
 		lines = append(lines, strings.TrimPrefix(field.Path+": "+field.Message, ": "))
 	}
-	return strings.Join(append(lines, cmp.Or(referenceLabels[language], "ID")+": "+n.Reference), "\n")
+	lines = append(lines, cmp.Or(referenceLabels[language], "ID")+": "+n.Reference)
+	for i, line := range lines {
+		lines[i] = strings.Map(inert, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// inert keeps what a caller typed, which data and paths may hold, from starting
+// a line of its own or steering a terminal.
+func inert(r rune) rune {
+	if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) {
+		return ' '
+	}
+	return r
 }
