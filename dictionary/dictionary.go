@@ -49,7 +49,7 @@ func grpcName(kind fault.Kind) string {
 func cell(text string) string {
 	var escaped strings.Builder
 	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if strings.ContainsRune("\\`*_[]<>|&~", r) {
+		if strings.ContainsRune("\\`*_[]<>|&~#$", r) {
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteRune(r)

@@ -1,11 +1,6 @@
 package dictionary
 
-import (
-	"cmp"
-	"net/http"
-
-	"github.com/staunch/staunch/fault"
-)
+import "github.com/staunch/staunch/fault"
 
 // object is a JSON object whose members have different types.
 type object = map[string]any
@@ -33,7 +28,7 @@ func response(d *fault.Definition) object {
 		"content": object{"application/problem+json": object{
 			"schema": object{"$ref": "#/components/schemas/Problem"},
 			"example": object{
-				"type": d.Type, "title": cmp.Or(http.StatusText(d.Status), "Error"), "status": d.Status, "detail": d.Message,
+				"type": d.Type, "title": d.Title(), "status": d.Status, "detail": d.Message,
 				"code": d.Code, "kind": d.Kind, "retryable": d.Retryable, "request_id": "8k2vq0m7c4xh1d9rfw3t",
 			},
 		}},

@@ -49,7 +49,7 @@ func describe(d *fault.Definition) markup {
 	if d.Retryable {
 		advice = "Trying again later may help. Repeat a write only if it is idempotent or the answer has Request-Applied: no."
 	}
-	rows := row("HTTP status", strconv.Itoa(d.Status)+" "+title(d.Status)) + row("Kind", d.Kind.String()) + row("Retrying", advice)
+	rows := row("HTTP status", strconv.Itoa(d.Status)+" "+d.Title()) + row("Kind", d.Kind.String()) + row("Retrying", advice)
 	for _, language := range slices.Sorted(maps.Keys(d.Messages)) {
 		rows += row("Message ("+language+")", d.Messages[language])
 	}

@@ -27,15 +27,7 @@ type problem struct {
 
 const statusClientClosed = 499
 
-func title(status int) string {
-	if text := http.StatusText(status); text != "" {
-		return text
-	}
-	if status == statusClientClosed {
-		return "Client Closed Request"
-	}
-	return "Error"
-}
+func title(status int) string { return (&fault.Definition{Status: status}).Title() }
 
 // answer writes the public view of v: a problem, or a page for a browser.
 func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdict) {
@@ -70,7 +62,8 @@ func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdi
 
 // paragraphs returns the lines of a notice after its message.
 func paragraphs(notice boundary.Notice) (body markup) {
-	for line := range strings.Lines(strings.TrimPrefix(notice.String(), notice.Message+"\n")) {
+	_, rest, _ := strings.Cut(notice.String(), "\n")
+	for line := range strings.Lines(rest) {
 		body += element("p", escape(strings.TrimSpace(line)))
 	}
 	return body

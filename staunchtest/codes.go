@@ -35,10 +35,7 @@ func StableCodes(t testing.TB, catalog *fault.Catalog, path string) {
 	}
 	var published []fault.Definition
 	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(stored, []byte("\uFEFF")), &published)
-	}
-	if err == nil && len(published) == 0 {
-		err = errors.New("it lists no codes; delete it to start again")
+		published, err = decode(stored)
 	}
 	if err != nil {
 		t.Errorf("published codes in %s: %v", path, err)
@@ -59,6 +56,18 @@ func StableCodes(t testing.TB, catalog *fault.Catalog, path string) {
 		}
 		t.Logf("%s has new codes or messages: commit it", path)
 	}
+}
+
+func decode(text []byte) (published []fault.Definition, err error) {
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	err = json.Unmarshal(text, &published)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d is not JSON in UTF-8: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+	}
+	if err == nil && len(published) == 0 {
+		err = errors.New("it lists no codes; delete it to start again")
+	}
+	return published, err
 }
 
 func breaks(published, current []fault.Definition) (problems []string) {
