@@ -18,6 +18,8 @@ const (
 	pemHeader
 	authScheme
 	sqlClause
+	argumentList
+	commandName
 )
 
 // shapes lists the anchors. Prefixes are separated by spaces, and need 3 bytes.
@@ -41,6 +43,8 @@ var shapes = []anchor{
 	{prefix: "BEGIN", kind: pemHeader},
 	{prefix: "bearer basic", kind: authScheme},
 	{prefix: "identified", kind: sqlClause},
+	{prefix: "args", kind: argumentList},
+	{prefix: "rabbitmqctl vault", kind: commandName},
 }
 
 // anchors groups the shapes by their first three bytes.
@@ -71,6 +75,10 @@ func (sc *scanner) anchored(group []anchor, start int) {
 			sc.schemeCredential(start, end)
 		case a.kind == sqlClause:
 			sc.identifiedBy(start, end)
+		case a.kind == argumentList:
+			sc.quotedArguments(end)
+		case a.kind == commandName:
+			sc.positional(start)
 		}
 	}
 }

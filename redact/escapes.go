@@ -23,7 +23,7 @@ func findEscapedSecrets(s string, encodings int) []span {
 		i += width
 	}
 	// Clean text must not allocate. Only offsets outlive this view of the buffer.
-	spans := findSecrets(unsafe.String(unsafe.SliceData(decoded), len(decoded)), encodings)
+	spans := findSecrets(unsafe.String(unsafe.SliceData(decoded), len(decoded)), 0, encodings)
 	if cap(decoded) <= maxValueBytes {
 		*buffer = decoded
 	}

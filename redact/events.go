@@ -111,7 +111,10 @@ func (table *eventTable) next(s string, i int, w window, wanted event) (int, win
 
 // isQuiet reports whether s has no event, and so is neither a secret nor the
 // key of one.
-func isQuiet(s string) bool {
+func isQuiet(s string) bool { return firstEvent(s) == len(s) }
+
+// firstEvent returns the index at which a scan of s has first work to do, or len(s).
+func firstEvent(s string) int {
 	i, _ := registered.Load().eventTable().next(s, 0, 0, ^atSeparator)
-	return i == len(s)
+	return i
 }

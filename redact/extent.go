@@ -32,6 +32,9 @@ func quoted(s string, i int) (content span, ok bool) {
 	if !quote.at(s, open) {
 		return span{}, false
 	}
+	if content, ok := doublyQuoted(s, i); ok {
+		return content, true
+	}
 	escapes, run := open-i, 0
 	for j := open + 1; j < len(s); j++ {
 		if s[j] == '\\' {
@@ -40,14 +43,34 @@ func quoted(s string, i int) (content span, ok bool) {
 		}
 		// Each level of escaping doubles the backslashes and adds one to a quote.
 		if s[j] == s[open] && (run < escapes || run%(2*escapes+2) == escapes) && !alnum.at(s, j+1) {
-			if s[j] != '\'' || byteAt(s, j+1) != '\'' {
+			if byteAt(s, j+1) != s[j] || s[j] != '\'' && (escapes > 0 || atDelimiter(s, j+2)) {
 				return span{open + 1, j - min(run, escapes)}, true
 			}
-			j++ // SQL doubles a quote
+			j++ // SQL and CSV double a quote
 		}
 		run = 0
 	}
 	return span{open + 1, len(s)}, true
+}
+
+// doublyQuoted returns the content of a string inside a CSV field: ""content"".
+func doublyQuoted(s string, i int) (content span, ok bool) {
+	start := i + len(`""`)
+	if !strings.HasPrefix(s[i:], `""`) || space.at(s, start) || strings.IndexByte(",}]", byteAt(s, start)) >= 0 {
+		return span{}, false
+	}
+	for j := start; j < len(s); j++ {
+		switch {
+		case s[j] != '"':
+		case byteAt(s, j+1) != '"':
+			return span{}, false
+		case backslashesBefore(s, j)%2 == 0 && !alnum.at(s, j+2):
+			return span{start, j}, true
+		default:
+			j++
+		}
+	}
+	return span{}, false
 }
 
 // bareEnd returns the end of the unquoted value at start. Passwords contain

@@ -96,3 +96,26 @@ func (sc *scanner) userAndPassword(i int) bool {
 	sc.hideValue(password, span{min(colon+1, value.end), value.end})
 	return true
 }
+
+// positionals holds the commands that take a secret with no flag before it.
+var positionals = []struct {
+	command   string
+	afterUser bool
+}{{"rabbitmqctl add_user ", true}, {"rabbitmqctl change_password ", true}, {"vault login ", false}}
+
+// positional masks the secret argument of the command at start.
+func (sc *scanner) positional(start int) {
+	s := sc.s
+	for _, p := range positionals {
+		if start < sc.valueEnd || !strings.HasPrefix(s[start:], p.command) {
+			continue
+		}
+		value := start + len(p.command)
+		if p.afterUser {
+			value = nextArgument(s, value+len(wordAt(s, value)))
+		}
+		if value >= 0 && (p.afterUser || isCredentialWord(wordAt(s, value))) {
+			sc.hideValue(secret, sc.valueAt(value))
+		}
+	}
+}

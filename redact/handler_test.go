@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"testing/slogtest"
 	"time"
@@ -41,9 +42,14 @@ type (
 	brokenError   struct{ text *string }
 	verboseError  struct{}
 	apiToken      string
-	ring          struct{ Next *ring }
-	common        struct{ Region, Token string }
-	account       struct {
+	selfEditing   struct{ Note string }
+	guarded       struct {
+		mu [1]sync.Mutex
+		N  int
+	}
+	ring    struct{ Next *ring }
+	common  struct{ Region, Token string }
+	account struct {
 		common
 		*ring
 		User     string `json:"user"`
@@ -61,6 +67,14 @@ func (f textMarshaler) MarshalText() ([]byte, error) { return f() }
 func (e *brokenError) Error() string                 { return *e.text }
 func (verboseError) Error() string                   { return "failed" }
 func (verboseError) Format(f fmt.State, _ rune)      { fmt.Fprint(f, "password=hunter2") }
+
+func (*selfEditing) LogValue() slog.Value { return slog.AnyValue(selfEditing{"edited"}) }
+
+func (g *guarded) String() string {
+	g.mu[0].Lock()
+	defer g.mu[0].Unlock()
+	return "a copy of the lock was taken"
+}
 
 func failToMarshal() ([]byte, error) { return nil, errors.New("bad token=hunter2") }
 
@@ -116,6 +130,15 @@ func TestHandlerRedactsEveryKindOfValue(t *testing.T) {
 		{"v", []string{"app", "--token", "x", "-v"}, `["app","--token","*","-v"]`},
 		{"v", []any{NewSecret("x"), apiToken("x"), url.UserPassword("a", "x"), &http.Cookie{Name: "a", Value: "x"}}, `["*","*","*","*"]`},
 		{"v", &url.URL{Scheme: "https", Host: "h", RawQuery: "a=x"}, `"https://h?a=*"`},
+		{"v", url.URL{Scheme: "https", Host: "h", RawQuery: "a=x"}, `"https://h?a=*"`},
+		{"v", struct{ U []url.URL }{[]url.URL{{Path: "/", RawQuery: "a=x"}}}, `{"U":["/?a=*"]}`},
+		{"v", selfEditing{"x"}, `{"Note":"edited"}`},
+		{"v", &selfEditing{"x"}, `{"Note":"edited"}`},
+		{"v", &struct{ G [1]guarded }{[1]guarded{{N: 1}}}, `{"G":[{"N":1}]}`},
+		{"v", []time.Time{{}}, `["0001-01-01T00:00:00Z"]`},
+		{"v", [][2]string{{"Authorization", "x"}, {"Accept", "a"}}, `[["Authorization","*"],["Accept","a"]]`},
+		{"v", []any{"user", "ann", "password", "x"}, `["user","ann","password","*"]`},
+		{"v", []string{"id", "password", "email", "token", random36}, `["id","password","email","token","*"]`},
 		{"v", []any{time.Second, netip.MustParseAddr("10.0.0.1")}, `[1000000000,"10.0.0.1"]`},
 		{"v", []byte("token=x1"), `"token=*"`},
 		{"v", []byte("ok"), `"b2s="`},

@@ -31,11 +31,11 @@ var keyTerms = map[sensitivity]string{
 		apikey apikeys accesskey secretkey privatekey privkey signingkey signkey encryptionkey masterkey
 		accountkey sharedkey clientkey authkey appkey applicationkey licensekey licencekey sessionkey
 		subscriptionkey servicekey serverkey adminkey consumerkey hmackey aeskey sshkey tlskey sslkey
-		cryptokey webhookkey deploykey unsealkey functionskey rolekey jwtkey writekey
+		cryptokey webhookkey deploykey unsealkey functionskey rolekey jwtkey writekey customerkey authuserinfo
 		awskey stripekey openaikey anthropickey sendgridkey mailgunkey twiliokey honeycombteam
 		sessionid sessid ^connectsid csrf xsrf masterauth
 		authcode authorizationcode codeverifier recoverycode backupcode securitycode verificationcode
-		accesscode mfacode otpcode pincode clientassertion samlresponse
+		accesscode devicecode mfacode otpcode pincode clientassertion samlresponse
 		cardnumber creditcard ccnumber ^cvv ^cvc ^ssn`,
 	ambiguous:     `^auth authentication ^session signature ^sig ^pin ^otp ^totp ^pan secrets`,
 	authorization: `authorization`,
@@ -56,7 +56,7 @@ var (
 	// These may follow a term without changing its meaning: password_hash.
 	sameSecret = newWordSet(`value val string str text raw plain plaintext hash hex b64 base64 base bytes data
 		header confirm confirmation repeat again old new current prod production staging dev live test
-		pem json encoded encrypted list v`)
+		pem json encoded encrypted list bin v`)
 
 	// These make a key describe a secret without holding it: token_count.
 	aboutSecret = newWordSet(`id ids name names file path dir url uri endpoint arn ref type kind count len length

@@ -15,17 +15,31 @@ func (sc *scanner) stem(i int) {
 	}
 	key := span{nameChar.skipBack(s, i, sc.nameEnd-maxKeyBytes), sc.nameEnd}
 	level := classifyKey(s, key.start, key.end)
-	if level < secret && s[key.start:key.end] != "AUTH" {
+	if level >= ambiguous && quoteAt(s, key.end) {
+		sc.formPart(key)
+	}
+	if level == ambiguous && sc.authCommand(key) || level < secret && s[key.start:key.end] != "AUTH" {
 		return
 	}
 	f := field{key: key, level: max(level, secret)}
 	sc.rejectedValue(f)
 	if byteAt(s, key.end) == ' ' && s[key.start] != '-' {
 		sc.mention(f)
-	} else if quote.at(s, key.end) && byteAt(s, key.start-2) == '(' { // ('x-api-key', '…')
-		if value := nextArgument(s, key.end); value >= 0 {
-			sc.hideValue(f.level, sc.valueAt(value))
-		}
+	} else if quoteAt(s, key.end) && quote.at(s, key.start-1) {
+		sc.listedPair(f)
+	}
+}
+
+// listedPair masks the string after a key in a list: ('x-api-key', '…'). Outside
+// a tuple, a plain word is taken for one more name: ["password", "email"].
+func (sc *scanner) listedPair(f field) {
+	s, value := sc.s, nextArgument(sc.s, f.key.end)
+	if value <= f.key.end+1 { // no string, or a doubled quote
+		return
+	}
+	content, _ := quoted(upTo(s, value, lookAhead), value)
+	if text := s[content.start:content.end]; byteAt(s, f.key.start-2) == '(' || isCredentialWord(text) {
+		sc.hideValue(f.level, sc.valueAt(value))
 	}
 }
 
@@ -37,15 +51,18 @@ var namedThings = newWordSet("secret credential credentials creds cookie cookies
 func (sc *scanner) mention(f field) {
 	s, value := sc.s, f.key.end+1
 	key := s[f.key.start:f.key.end]
-	mayBeName := namedThings.has(key)
+	mayBeName, isStated := namedThings.has(key), false
 	for _, link := range [...]string{"is ", "was ", "-> "} {
 		if strings.HasPrefix(s[value:], link) {
-			value, mayBeName = value+len(link), false
+			value, mayBeName, isStated = value+len(link), false, true
 		}
 	}
-	if strings.HasPrefix(s[value:], "for ") { // "password for ann: …"
-		if owner := value + len("for ") + len(wordAt(s, value+len("for "))); strings.HasPrefix(s[owner:], ": ") {
-			value = owner + len(": ")
+	if hasPrefixFold(s[value:], "for ") { // "password for ann: …", "PASSWORD FOR ann = …"
+		end := space.until(upTo(s, value, lookAhead), value+len("for "))
+		if strings.HasPrefix(s[end-1:], ": ") {
+			value = end + len(" ")
+		} else if strings.HasPrefix(s[end:], " = ") {
+			value = end + len(" = ")
 		}
 	}
 
@@ -55,15 +72,16 @@ func (sc *scanner) mention(f field) {
 	}
 	var isSecret bool
 	switch {
+	case key == "requirepass" && !isQuoted:
+		isSecret = !isVocabulary(word)
 	case !isQuoted && (startsField(s, value) && !looksGenerated(word) || strings.Contains(word, "://") || isUUID(word) || byteAt(word, 0) == '/'):
 	case strings.Contains(key, "_") && !isQuoted: // API_KEY …
 		isSecret = isCredentialWord(word) && !strings.Contains(word, "_") || looksGenerated(word)
-	case key == "requirepass":
-		isSecret = !isVocabulary(word)
 	case mayBeName:
 		isSecret = looksGenerated(word)
 	case f.level == password:
-		isSecret = isQuoted || isCredentialWord(word) && lower.in(word)
+		isSecret = isQuoted || isCredentialWord(word) && lower.in(word) ||
+			isStated && !isDescription(word) && endsStatement(s, value+len(word))
 	default:
 		isSecret = looksGenerated(word) || isQuoted && len(word) >= 6 ||
 			len(word) >= 8 && (alnum|base64Sign).all(word) && digit.in(word) && lower.in(word)
@@ -96,18 +114,5 @@ func (sc *scanner) rejectedValue(f field) {
 				return
 			}
 		}
-	}
-}
-
-// identifiedBy masks the password in SQL's IDENTIFIED [WITH plugin] BY.
-func (sc *scanner) identifiedBy(start, end int) {
-	s, next := sc.s, end+1
-	near := upTo(s, next, lookAhead)
-	if hasPrefixFold(near[next:], "with ") {
-		next = blank.skip(near, space.until(near, next+len("with ")))
-	}
-	value := next + len("by ")
-	if start >= sc.valueEnd && hasPrefixFold(near[next:], "by ") && (upper.all(s[start:end]) || quoteAt(s, value)) {
-		sc.hideValue(password, sc.valueAt(value))
 	}
 }

@@ -74,6 +74,9 @@ func keyBefore(s string, sep int) (key span, isQuoted bool) {
 		}
 		if isQuoted = quote.at(s, end-1); isQuoted {
 			end--
+			if byteAt(s, end-1) == s[end] {
+				end-- // doubled, in CSV
+			}
 			end -= backslashesBefore(s, end)
 		}
 	}

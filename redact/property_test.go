@@ -16,6 +16,8 @@ var fragments = []string{
 	"key=", "key:[", "key ", "token: ", "token=", `token="`, "token=[", "password ", "password=a ", "password: |\n", "auth={",
 	"Authorization: Basic ", "Cookie: a=b; ", `a="`, "Bearer ", "<secret>", "</", "value:", " --token ", " -u ", "mysql -p",
 	"IDENTIFIED BY ", "4111 ", "4111111111111111", "+1 ", "12345:", "eyJ", "sk-", "AKIA", "BEGIN PRIVATE KEY-", "---END ",
+	`""`, `token"":""a`, "a=b&", "password=a,b=", "password is ", "SET token=:a ", "AUTH a ", "SETUSER >", "vault login ", "password for ", "a://a:b@c ",
+	"args beginning with: '", "form-data; name=\"token\"\n\n",
 	`invalid port "`, "[]string{", "interface {}{", "é", "\xff", mask, random36,
 }
 

@@ -15,7 +15,7 @@ var (
 		unknown unreachable unrecognized unset unsupported valid weak wrong yes`)
 
 	// subjects are words with which the errors of Go programs begin.
-	subjects = newWordSet(`access account alg audience claim claims email kid prefix scheme signing smtp all already api at auth authentication authorization base64 bcrypt bearer call check
+	subjects = newWordSet(`access account azure policy alg audience claim claims email kid prefix scheme signing smtp all already api at auth authentication authorization base64 bcrypt bearer call check
 		client config connect connection context cookie could couldn't create credential credentials crypto
 		database db deadline decode decrypt delete dial did does doesn't driver encode encrypt end exec exit fetch
 		field file format get grpc header http http2 https i/o index input internal io issuer json jwt key
@@ -41,6 +41,29 @@ func isPlainWord(word string) bool {
 
 func isParticiple(word string) bool {
 	return len(word) > 5 && isPlainWord(word) && (strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing"))
+}
+
+// qualities are what is said of a password, beyond the verdicts.
+var qualities = newWordSet(`correct right good fine strong short long old new same common simple easy hard safe unsafe
+	secure insecure set sent used known given shown hidden visible present kept lost gone null none here there below
+	above due ready public private plain plaintext cleartext unique default temporary necessary mandatory different
+	identical similar current active inactive sensitive obsolete numeric match okay`)
+
+// isDescription reports whether word, after "the password is", tells what it is like.
+func isDescription(word string) bool {
+	last := word[strings.LastIndexByte(word, '-')+1:] // non-empty, case-sensitive
+	return len(word) < 4 || !alnum.has(word[0]) || isVocabulary(last) || qualities.has(last) || isParticiple(last) ||
+		strings.HasSuffix(last, "able") || strings.HasSuffix(last, "ible")
+}
+
+// endsStatement reports whether the word that ends at i is the last of its
+// clause, and so does not start a phrase such as "shorter than 8 bytes".
+func endsStatement(s string, i int) bool {
+	if byteAt(s, i) != ' ' {
+		return true
+	}
+	next := wordAt(s, i+1)
+	return !letter.at(next, 0) || next == "and" || next == "but" || next == "for" || startsField(s, i+1)
 }
 
 // isCredentialWord reports whether a word is unlike both prose and an address.

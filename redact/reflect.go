@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -50,11 +51,21 @@ func (w *walker) copy(x any, level sensitivity) (clean any) {
 		return depthNote // a chain of pointers to pointers
 	}
 
-	switch x := x.(type) {
-	case time.Time, time.Duration:
+	if t, ok := x.(time.Time); ok {
+		return t
+	}
+	receiver := withAllMethods(v)
+	switch x := receiver.(type) {
+	case time.Duration:
 		return x
 	case slog.LogValuer:
-		return w.copyLogValue(slog.AnyValue(x).Resolve(), level)
+		resolved := slog.AnyValue(x).Resolve()
+		if reflect.TypeOf(resolved.Any()) != v.Type() {
+			return w.copyLogValue(resolved, level)
+		}
+		// A pointer's method gave an edited copy, which must not be asked again.
+		v = reflect.ValueOf(resolved.Any())
+		receiver = withAllMethods(v)
 	case slog.Value:
 		return w.copyLogValue(x.Resolve(), level)
 	case slog.Attr:
@@ -68,10 +79,38 @@ func (w *walker) copy(x any, level sensitivity) (clean any) {
 		}
 		return mask
 	}
-	if clean, ok := w.copyByMethod(x, level); ok {
+	if clean, ok := w.copyByMethod(receiver, level); ok {
 		return clean
 	}
 	return w.copyByKind(v, level)
+}
+
+// withAllMethods returns v, or a pointer to a copy if that has more methods: the
+// fields of a url.URL show what its String method lets the rules find.
+func withAllMethods(v reflect.Value) any {
+	t := v.Type()
+	if t.Kind() == reflect.Pointer || reflect.PointerTo(t).NumMethod() == t.NumMethod() || holdsLock(t) {
+		return v.Interface()
+	}
+	pointer := reflect.New(t)
+	pointer.Elem().Set(v)
+	return pointer.Interface()
+}
+
+// holdsLock reports whether a copy of a t may be locked, with nobody to unlock it.
+func holdsLock(t reflect.Type) bool {
+	if t.Kind() == reflect.Array {
+		return holdsLock(t.Elem())
+	}
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	for field := range t.Fields() {
+		if holdsLock(field.Type) {
+			return true
+		}
+	}
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[sync.Locker]())
 }
 
 // isSecretType recognises types such as rsa.PrivateKey, http.Cookie and
@@ -191,13 +230,23 @@ func (w *walker) copyList(v reflect.Value, level sensitivity) any {
 		}
 		element := v.Index(i).Interface()
 		list = append(list, w.copy(element, next))
-		// In a command's arguments, a flag is the key of what follows it.
-		next = level
-		if flag, ok := element.(string); ok && strings.HasPrefix(flag, "-") && nameChar.all(flag) {
-			next = level.forMember(flag)
-		}
+		next = max(level, announcedBy(element, i%2 == 0 && v.Len()%2 == 0))
 	}
 	return list
+}
+
+// announcedBy returns what an element of a list says of the next one. A flag is
+// a key, and so is the first of a pair; elsewhere a name may be one among names.
+func announcedBy(element any, startsPair bool) sensitivity {
+	v := reflect.ValueOf(element)
+	if v.Kind() != reflect.String || !nameChar.all(v.String()) {
+		return public
+	}
+	level := keySensitivity(v.String())
+	if startsPair || strings.HasPrefix(v.String(), "-") {
+		return level
+	}
+	return min(level, suspect)
 }
 
 func (w *walker) copyMap(v reflect.Value, level sensitivity) any {

@@ -24,10 +24,11 @@ type scanner struct {
 }
 
 // findSecrets returns the spans to mask, in any order and possibly overlapping.
-// It looks through as many layers of escaping as encodings allows.
-func findSecrets(s string, encodings int) []span {
+// It looks through as many layers of escaping as encodings allows. No event may
+// precede from.
+func findSecrets(s string, from, encodings int) []span {
 	sc := scanner{s: s}
-	sc.scan()
+	sc.scan(from)
 	sc.findEchoes()
 	if sc.sawURLPassword {
 		sc.findURLComplaints()
@@ -38,11 +39,11 @@ func findSecrets(s string, encodings int) []span {
 	return sc.spans
 }
 
-func (sc *scanner) scan() {
+func (sc *scanner) scan(from int) {
 	s, values := sc.s, registered.Load()
 	table := values.eventTable()
-	var w window
-	for i, keyReach := 0, 0; ; i++ {
+	w := window(0).push(byteAt(s, from-2)).push(byteAt(s, from-1))
+	for i, keyReach := from, 0; ; i++ {
 		wanted := ^atSeparator
 		if i < keyReach {
 			wanted |= atSeparator
@@ -93,6 +94,7 @@ func (sc *scanner) punctuation(i int) {
 		sc.flag(i)
 	case '>':
 		sc.element(i)
+		sc.aclPassword(i)
 	case '{', '[':
 		sc.sawBracket = sc.sawBracket || !strings.HasPrefix(s[i:], mask)
 	case '%', '\\':

@@ -23,13 +23,14 @@ const (
 // Text takes time linear in len(s), never shortens s for its length, and is
 // idempotent.
 func Text(s string) string {
-	if isQuiet(s) {
+	from := firstEvent(s)
+	if from == len(s) {
 		return s
 	}
 	// A mask changes what its neighbours look like, so repeat until nothing
 	// moves. That makes Text idempotent whatever the rules do.
 	for range maxRounds {
-		spans := findSecrets(s, maxEncodings)
+		spans := findSecrets(s, from, maxEncodings)
 		if len(spans) == 0 {
 			return s
 		}
@@ -37,7 +38,7 @@ func Text(s string) string {
 		if masked == s {
 			return s
 		}
-		s = masked
+		s, from = masked, 0
 	}
 	return mask
 }

@@ -94,22 +94,25 @@ type userinfoHints struct {
 // userinfoEnd returns the index of the '@' that ends a password at start, or -1.
 // A password may hold anything, '@' included, so the last plausible one counts.
 func userinfoEnd(s string, start int, hints userinfoHints) int {
-	const maxSpaces = 6
-	at, spaces := -1, 0
+	const maxSpaces, maxSchemes = 6, 2
+	at, spaces, schemes := -1, 0, 0
 	for i := start; i < len(s); i++ {
 		stop := false
 		switch s[i] {
 		case '@':
 			if at < 0 || !hints.web || s[i-1] != '/' {
-				at, hints.complete = i, true
+				at, hints.complete = i, hints.complete || !blank.at(s, i+1)
 			}
 		case '\r', '\n':
 			stop = true
 		case ':':
-			stop = strings.HasPrefix(s[i:], "://")
+			if strings.HasPrefix(s[i:], "://") {
+				schemes++
+				stop = schemes > maxSchemes || (hints.complete || spaces > 0) && startsAnotherURL(s, i)
+			}
 		case ' ', '\t':
 			spaces++
-			stop = hints.complete && !hints.quoted || spaces > maxSpaces || i > start && s[i-1] == ':'
+			stop = hints.complete && !hints.quoted && !hostComesLater(s, at, i) || spaces > maxSpaces || i > start && s[i-1] == ':'
 		case '"', '\'', '`':
 			stop = atDelimiter(s, i+1) && (hints.complete || s[i] == '"' && s[i-1] != '\\')
 		case '?', ';', ',', '&':
@@ -120,6 +123,24 @@ func userinfoEnd(s string, start int, hints userinfoHints) int {
 		}
 	}
 	return at
+}
+
+// startsAnotherURL reports whether the scheme that ends at colon stands apart
+// from what precedes it, as it would not inside a password.
+func startsAnotherURL(s string, colon int) bool {
+	start := (nameChar | localSign).skipBack(s, colon, colon-maxKeyBytes)
+	return start < colon && byteAt(s, start-1) != '@' && byteAt(s, start-1) != ':'
+}
+
+// hostComesLater reports whether the '@' before the space at i is part of a
+// password: it has a bare word after it, and a later one has a port or a path.
+func hostComesLater(s string, at, i int) bool {
+	if at < 0 || strings.ContainsAny(s[at:i], ":/") {
+		return false
+	}
+	between, rest, found := strings.Cut(upTo(s, i, maxKeyBytes)[i:], "@")
+	end := hostChar.skip(rest, 0)
+	return found && !strings.Contains(between, ":") && (byteAt(rest, end) == '/' || byteAt(rest, end) == ':' && isPort(rest, end+1))
 }
 
 func isPort(s string, i int) bool {
@@ -135,7 +156,7 @@ func hostAt(s string, i int) string {
 // every value is masked.
 func (sc *scanner) queryParameter(i int) {
 	s := sc.s
-	if i < sc.queryEnd || i+1 < sc.userinfoEnd || s[i] == '&' && !sc.sawQuery {
+	if i < sc.queryEnd || i+1 < sc.userinfoEnd || s[i] == '&' && !sc.startsForm(i) && !sc.sawQuery {
 		return
 	}
 	name := i + 1
@@ -170,6 +191,25 @@ func (sc *scanner) queryParameter(i int) {
 	if level := classifyKey(s, name, sep); level >= secret {
 		sc.echo(s[start:sc.queryEnd])
 	}
+}
+
+// startsForm reports whether the '&' at i follows the first field of a form,
+// which is a query with no '?'. If so, it masks that field's value.
+func (sc *scanner) startsForm(i int) bool {
+	s := sc.s
+	if c, _ := separatorAfterName(s, i+1); c != '=' && c != '[' && c != '%' {
+		return false
+	}
+	equals := -1
+	for j := i - 1; j > sc.queryEnd && s[j] != '&' && s[j] != '?' && !(space | quote).has(s[j]); j-- {
+		if s[j] == '=' && (nameChar.at(s, j-1) || s[j-1] == ']') {
+			equals = j
+		}
+	}
+	if equals >= 0 {
+		sc.hide(equals+1, i)
+	}
+	return equals >= 0
 }
 
 func queryValueEnd(s string, start int) int {

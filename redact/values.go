@@ -39,7 +39,7 @@ func (sc *scanner) fieldValue(f field) {
 		sc.hideBlock(f)
 		return
 	}
-	if absentValues.has(word) || f.level == ambiguous && verdicts.has(word) || strings.Trim(word, "*") == "" {
+	if absentValues.has(word) || f.isPlaceholder(near) || f.level == ambiguous && verdicts.has(word) || strings.Trim(word, "*") == "" {
 		return
 	}
 	if f.level == authorization && sc.authorization(f.value) {
@@ -53,7 +53,7 @@ func (sc *scanner) fieldValue(f field) {
 	value := sc.valueAt(f.value)
 	switch f.level {
 	case password:
-		value.end = passphraseEnd(s, f, value.end)
+		value.end = passphraseEnd(s, f, punctuatedEnd(s, f, value.end))
 	case cookie:
 		value.end = listEnd(s, value.start, ';')
 	case authorization: // an unknown scheme, or none
@@ -69,7 +69,8 @@ func (sc *scanner) fieldValue(f field) {
 // endsQuotation reports whether the quote after the key closes a string that
 // holds nothing else: `missing "password=" in line`.
 func (f field) endsQuotation(s string) bool {
-	return quote.at(s, f.value) && byteAt(s, f.key.start-1) == s[f.value] &&
+	_, isDoubled := doublyQuoted(s, f.value)
+	return !isDoubled && quote.at(s, f.value) && byteAt(s, f.key.start-1) == s[f.value] &&
 		!quote.at(s, f.key.end) && atDelimiter(s, f.value+1)
 }
 
@@ -140,6 +141,26 @@ func (sc *scanner) hideBlock(f field) {
 func isBlockHeader(s string, i int) bool {
 	c := byteAt(s, i)
 	return (c == '|' || c == '>') && (newline.at(s, i+1) || joiner.at(s, i+1) && newline.at(s, i+2))
+}
+
+// settings holds the first words of the names that stand beside a password.
+var settings = newWordSet(`user username uid host hostname port dbname ssl sslmode timeout default abort allow sync
+	pooling trusted multiple domain realm region role scope source driver data charset`)
+
+// punctuatedEnd extends an unquoted password, which ends at end so far, over
+// each ",b=" that is likelier to be more of it than the next setting.
+func punctuatedEnd(s string, f field, end int) int {
+	for strings.IndexByte(",;&", byteAt(s, end)) >= 0 && startsField(s, end+1) {
+		_, nameEnd := separatorAfterName(s, end+1)
+		name := s[end+1 : nameEnd]
+		first, _ := cutWord(name)
+		inList := byteAt(s, f.key.start-1) == s[end]
+		if len(first) > 2 && (settings.has(first) || subjects.has(first) || inList && !digit.in(name)) || keySensitivity(name) != public {
+			break
+		}
+		end = bareEnd(s, nameEnd)
+	}
+	return end
 }
 
 // passphraseEnd extends an unquoted password, which ends at end so far, over

@@ -1,0 +1,155 @@
+package redact
+
+import (
+	"strings"
+	"testing"
+)
+
+// Texts in the style of common drivers, SDKs and tools. § stands for a secret.
+var driverLeaks = []string{
+	"cannot parse `postgres://app:§@db:54x2/shop`: failed to parse as URL (invalid port \":54x2\" after host)",
+	"cannot parse `host=db sslpassword=§ sslmode=bad`: failed to configure TLS",
+	`pgconn.Config{Host:"db", Port:0x1538, User:"app", Password:"§", TLSConfig:(*tls.Config)(nil)}`,
+	`Query sql="ALTER ROLE app ENCRYPTED PASSWORD '§'" time=2ms`,
+	`CREATE USER MAPPING FOR app SERVER s OPTIONS (user 'app', password '§')`,
+	`CREATE SUBSCRIPTION s CONNECTION 'host=db password=§' PUBLICATION p`,
+	`ERROR: duplicate key value (SQLSTATE 23505): Key (refresh_token)=(§) already exists.`,
+	`invalid DSN app:§@tcp(db:3306)shop: missing the slash separating the database name`,
+	`&{User:app Passwd:§ Net:tcp Addr:db:3306 DBName:shop}`,
+	`Error 1064 (42000): You have an error in your SQL syntax near 'IDENTIFIED BY '§'' at line 1`,
+	`CHANGE REPLICATION SOURCE TO SOURCE_USER='repl', SOURCE_PASSWORD='§'`,
+	`SET PASSWORD FOR 'app'@'%' = '§'`,
+	`UPDATE users SET password=crypt('§', gen_salt('bf')) WHERE id=1`,
+	`hello 3 auth default §: WRONGPASS invalid username-password pair or user is disabled.`,
+	`auth §: WRONGPASS invalid username-password pair`,
+	`auth app §: WRONGPASS invalid username-password pair`,
+	`config set requirepass §: ERR unknown command`,
+	`ACL SETUSER app on >§ ~* +@all`,
+	`&{MasterName:main SentinelAddrs:[s1:26379] SentinelPassword:§ DB:0}`,
+	`rediss://default:§@cache.example.net:6380/0: i/o timeout`,
+	`error parsing uri mongodb://app:§@m1,m2/?authSource=admin: unescaped slash in password`,
+	`{AuthMechanism:SCRAM-SHA-256 AuthSource:admin Username:app Password:§ PasswordSet:true}`,
+	`{"createUser": "app","pwd": "§","roles": ["readWrite"]}`,
+	`[{createUser app} {pwd §}]`,
+	`authMechanismProperties=AWS_SESSION_TOKEN:§`,
+	`{AccessKeyID:id SecretAccessKey:§ SessionToken:§ Source:EnvConfigCredentials CanExpire:false}`,
+	`Get "https://b.s3.amazonaws.com/k?X-Amz-Credential=§&X-Amz-Signature=§": EOF`,
+	`<Credentials><SecretAccessKey>§</SecretAccessKey><SessionToken>§</SessionToken></Credentials>`,
+	`Action=AssumeRoleWithWebIdentity&Version=2011-06-15&WebIdentityToken=§`,
+	`{"Name":"prod/db","SecretString":"§","VersionStages":["AWSCURRENT"]}`,
+	`X-Amz-Server-Side-Encryption-Customer-Key: §`,
+	`aws configure set aws_secret_access_key §`,
+	`{"type":"authorized_user","client_secret":"§","refresh_token":"1//§"}`,
+	`X-Goog-Api-Key: §`,
+	`grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer&assertion=§`,
+	`PUT https://acct.blob.core.windows.net/c/b?sv=2022-11-02&sig=§ RESPONSE 403`,
+	`Authorization: SharedKey acct:§`,
+	`Authorization: SharedAccessSignature sr=sb%3A%2F%2Fns&sig=§&se=1767225600`,
+	`BlobEndpoint=https://acct.blob.core.windows.net/;SharedAccessSignature=sv=2022&sig=§`,
+	`az login --service-principal -u app -p § --tenant t`,
+	`az storage blob list --account-name acct --account-key §`,
+	`kafka.ConfigMap{"bootstrap.servers":"k:9092", "sasl.password":"§"}`,
+	`map[basic.auth.user.info:app:§ bootstrap.servers:k:9092]`,
+	`kcat -b k:9092 -X sasl.password=§ -L`,
+	`dial amqps://app:§@mq:5671/%2F: Exception (403) Reason: "username or password not allowed"`,
+	`rabbitmqctl add_user app §`,
+	`CONNECT {"verbose":false,"user":"app","pass":"§","auth_token":"§"}`,
+	`C: AUTH PLAIN §`,
+	`AUTH XOAUTH2 §`,
+	`&smtp.plainAuth{identity:"", username:"app", password:"§", host:"mail"}`,
+	`&oauth2.Token{AccessToken:"§", TokenType:"Bearer", RefreshToken:"§"}`,
+	"oauth2: cannot fetch token: 400 Bad Request\nResponse: {\"error\":\"invalid_grant\",\"device_code\":\"§\"}",
+	`exec ["/usr/bin/mysqldump" "-u" "app" "-p§" "shop"]: exit status 2`,
+	`openssl pkcs12 -in a.p12 -passin pass:§`,
+	`kubectl create secret generic db --from-literal=password=§`,
+	`git -c http.extraHeader="Authorization: Basic §" fetch`,
+	`vault login §`,
+	`map[:authority:[api:443] authorization:[Bearer §] x-api-key:[§]]`,
+	`metadata.MD{"cookie":[]string{"sid=§"}, "x-session-token-bin":[]string{"§"}}`,
+	`metadata:{entry:{key:"authorization" value:"§"}}`,
+	`header field "x-api-key" = "§"`,
+	`MD{authorization=[§], user-agent=[grpc-go/1.70.0]}`,
+}
+
+var driverClean = []string{
+	"failed to connect to `user=app database=shop`: 10.0.0.1:5432 (db): failed SASL auth: FATAL: password authentication failed for user \"app\" (SQLSTATE 28P01)",
+	`failed to write password message: write tcp 10.0.0.2:4312->10.0.0.1:5432: broken pipe`,
+	`ERROR: null value in column "password_hash" of relation "users" violates not-null constraint (SQLSTATE 23502)`,
+	`ERROR: duplicate key value violates unique constraint "sessions_token_key" (SQLSTATE 23505)`,
+	`can't scan into dest[2] (col: token): cannot scan NULL into *string`,
+	`sql: Scan error on column index 3, name "password": converting NULL to string is unsupported`,
+	`INSERT INTO users (email, password) VALUES ($1, $2) RETURNING id`,
+	`SELECT "id", "password", "created_at" FROM "users" WHERE "token" = $1 LIMIT 1`,
+	`UPDATE users SET password = crypt($1, gen_salt('bf')) WHERE id = $2`,
+	`pq: no password supplied`,
+	`Error 1045 (28000): Access denied for user 'app'@'10.0.0.2' (using password: NO)`,
+	`this user requires mysql native password authentication`,
+	`could not use requested auth plugin 'caching_sha2_password': this authentication plugin is not supported`,
+	`Error 1054 (42S22): Unknown column 'api_key' in 'field list'`,
+	`Error 1819 (HY000): Your password does not satisfy the current policy requirements`,
+	"UPDATE `users` SET `password`=?,`updated_at`=? WHERE `id` = ?",
+	`WRONGPASS invalid username-password pair or user is disabled.`,
+	`NOAUTH Authentication required.`,
+	`ERR AUTH <password> called without any password configured for the default user.`,
+	`ERR Client sent AUTH, but no password is set`,
+	`WRONGTYPE Operation against a key holding the wrong kind of value`,
+	`get session: redis: connection pool timeout`,
+	`connection() error occurred during connection handshake: auth error: sasl conversation error: unable to authenticate using mechanism "SCRAM-SHA-256": (AuthenticationFailed) Authentication failed.`,
+	`E11000 duplicate key error collection: shop.orders index: number_1 dup key: { number: 42 }`,
+	`server selection error: context deadline exceeded, current topology: { Type: Unknown, Servers: [{ Addr: m1:27017, Type: Unknown }, ] }`,
+	`(NoSuchTransaction) cannot continue txnId 4 for session 7f3c2a9e-1b4d-4c8a-9e2f-0a1b2c3d4e5f`,
+	`operation error S3: GetObject, https response error StatusCode: 404, RequestID: 8QW3N5ZK1B7T2M4C, NoSuchKey: The specified key does not exist.`,
+	`get identity: get credentials: failed to refresh cached credentials, no EC2 IMDS role found`,
+	`api error ExpiredToken: The security token included in the request is expired`,
+	`api error InvalidClientTokenId: The security token included in the request is invalid.`,
+	`api error SignatureDoesNotMatch: The request signature we calculated does not match the signature you provided.`,
+	`api error InvalidSignatureException: Signature expired: 20260102T030405Z is now earlier than 20260102T031000Z`,
+	`not authorized to perform: secretsmanager:GetSecretValue on resource: prod/db`,
+	`operation error STS: GetSessionToken, exceeded maximum number of attempts, 3`,
+	`google: could not find default credentials. See https://cloud.google.com/docs/authentication/external/set-up-adc for more information`,
+	`googleapi: Error 400: API key not valid. Please pass a valid API key., badRequest`,
+	`rpc error: code = NotFound desc = Secret [projects/42/secrets/db] not found or has no versions.`,
+	`credentials: could not find default credentials`,
+	`DefaultAzureCredential: failed to acquire a token.`,
+	`EnvironmentCredential: missing environment variable AZURE_TENANT_ID`,
+	`ManagedIdentityCredential: managed identity timed out`,
+	`AzureCLICredential: Azure CLI not found on path`,
+	`AADSTS7000215: Invalid client secret provided. Ensure the secret being sent in the request is the client secret value`,
+	`kafka server: SASL Authentication failed: Authentication failed: Invalid username or password`,
+	`kafka: invalid configuration (Net.SASL.Password must not be empty when SASL is enabled)`,
+	`[29] Topic Authorization Failed: the client is not authorized to access the requested topic`,
+	`session.timeout.ms=45000 sasl.mechanism=PLAIN key.serializer=StringSerializer`,
+	`Exception (403) Reason: "ACCESS_REFUSED - Login was refused using authentication mechanism PLAIN"`,
+	`nats: Authorization Violation`,
+	`vault login failed: permission denied; rabbitmqctl add_user app: exit status 64`,
+	`535 5.7.8 Username and Password not accepted.`,
+	`250-AUTH LOGIN PLAIN XOAUTH2 CRAM-MD5`,
+	`smtp: server doesn't support AUTH`,
+	`oauth2: "invalid_grant" "Token has been expired or revoked."`,
+	`oauth2: token expired and refresh token is not set`,
+	`token has invalid claims: token is expired`,
+	`token signature is invalid: signing method HS256 is invalid`,
+	`ssh: handshake failed: ssh: unable to authenticate, attempted methods [none password], no supported methods remain`,
+	`docker login --username app --password-stdin registry.example.com: exit status 1`,
+	`fatal: could not read Password for 'https://example.com': terminal prompts disabled`,
+	`rpc error: code = Unauthenticated desc = transport: per-RPC creds failed due to error: context canceled`,
+	`transport: authentication handshake failed: tls: first record does not look like a TLS handshake`,
+	`map[:authority:[api:443] content-type:[application/grpc] grpc-timeout:[5S] user-agent:[grpc-go/1.70.0]]`,
+}
+
+func TestSecretsInDriverTextsAreMasked(t *testing.T) {
+	const planted = "Zq8vTn3xKp"
+	for _, text := range driverLeaks {
+		if got := Text(strings.ReplaceAll(text, "§", planted)); strings.Contains(got, planted) || got == mask {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestCleanDriverTextsAreKept(t *testing.T) {
+	for _, text := range driverClean {
+		if got := Text(text); got != text {
+			t.Errorf("\n got %s\nwant %s", got, text)
+		}
+	}
+}
