@@ -15,20 +15,26 @@ import (
 	"github.com/staunch/staunch/examples/shop/app"
 	"github.com/staunch/staunch/examples/shop/demo"
 	"github.com/staunch/staunch/examples/shop/provider"
+	"github.com/staunch/staunch/examples/shop/session"
 	"github.com/staunch/staunch/examples/shop/tour"
 )
 
 const hints = `The shop is at {shop}, its payment provider at {provider}.
+Open the shop in a browser, or try these.
 
 Buy a mug, then get it wrong:
-  json='Content-Type: application/json'
-  curl -H "$json" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"visa"}'
-  curl -H "$json" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"declined"}'
-  curl -H "$json" {shop}/orders -d '{"sku":"hat","quantity":0}'
+  json='Content-Type: application/json' me='Authorization: Bearer {token}'
+  curl -H "$json" -H "$me" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"visa"}'
+  curl -H "$json" -H "$me" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"declined"}'
+  curl -H "$json" -H "$me" {shop}/orders -d '{"sku":"hat","quantity":0}'
+
+Ask for an error in Ukrainian, and over gRPC:
+  curl -H 'Accept-Language: uk' {shop}/orders/99
+  grpcurl -plaintext -d '{"ids":["1","99"]}' {grpc} shop.v1.Shop/StreamOrders
 
 Make the provider lose a response, buy again, and see what it charged:
   curl -H "$json" {provider}/faults -d '{"fault":"lose_response"}'
-  curl -H "$json" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"visa"}'
+  curl -H "$json" -H "$me" {shop}/orders -d '{"sku":"mug","quantity":1,"card":"visa"}'
   curl {provider}/ledger
 
 Make it fail until the breaker opens, then let it recover:
@@ -41,7 +47,7 @@ Faults: {faults}. The log follows; Ctrl-C drains and stops.
 `
 
 func main() {
-	addr := flag.String("addr", "127.0.0.1:8484", "the `address` to serve on; port 0 picks a free one")
+	addr := flag.String("addr", "127.0.0.1:8484", "the `address` to serve HTTP on; port 0 picks a free one")
 	touring := flag.Bool("tour", false, "play the failures on free ports, and check each promise")
 	flag.Parse()
 
@@ -69,9 +75,14 @@ func serve(addr string) error {
 	} else if err != nil {
 		return err
 	}
-	fmt.Print(strings.NewReplacer(
-		"{shop}", d.ShopURL, "{provider}", d.ProviderURL, "{faults}", strings.Join(provider.FaultNames(), ", "),
-	).Replace(hints))
+	fmt.Print(greeting(d))
 	d.Service.Main(d.Parts...)
 	return nil
+}
+
+func greeting(d *demo.Demo) string {
+	return strings.NewReplacer(
+		"{shop}", d.ShopURL, "{provider}", d.ProviderURL, "{grpc}", d.GRPCAddr,
+		"{token}", session.DemoToken, "{faults}", strings.Join(provider.FaultNames(), ", "),
+	).Replace(hints)
 }

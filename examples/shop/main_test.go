@@ -11,10 +11,13 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/staunch/staunch/examples/shop/app"
 	"github.com/staunch/staunch/examples/shop/demo"
+	"github.com/staunch/staunch/examples/shop/session"
 	"github.com/staunch/staunch/internal/testkit"
 )
 
@@ -71,10 +74,10 @@ func TestTheShopServesUntilItIsInterrupted(t *testing.T) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	greeting, err := bufio.NewReader(stdout).ReadString('\n')
-	urls := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindAllString(greeting, -1)
+	first, err := bufio.NewReader(stdout).ReadString('\n')
+	urls := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindAllString(first, -1)
 	if len(urls) != 2 {
-		t.Fatalf("got %q, %v", greeting, err)
+		t.Fatalf("got %q, %v", first, err)
 	}
 	shop, provider := urls[0], urls[1]
 	if !testkit.Eventually(func() bool { return strings.HasPrefix(send(t, shop+"/ready", ""), "200") }) {
@@ -108,6 +111,39 @@ func TestTheShopServesUntilItIsInterrupted(t *testing.T) {
 	}
 }
 
+func TestThePrintedLinesWork(t *testing.T) {
+	for _, tool := range []string{"sh", "curl"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			t.Skip(err)
+		}
+	}
+	d, err := demo.New(demo.FreePort, new(testkit.Log).Logger(), app.New)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() {
+		if err := d.Service.Run(t.Context(), d.Parts...); err != nil {
+			t.Error(err)
+		}
+	})
+
+	script := strings.Join(regexp.MustCompile(`(?m)^  .*$`).FindAllString(greeting(d), -1), "\n")
+	wants := []string{`"paid"`, "card_declined", "invalid_cart", "Такого замовлення немає.", "payment_unconfirmed", `"ch_2"`, "dependency_unavailable"}
+	if _, err := exec.LookPath("grpcurl"); err == nil {
+		wants = append(wants, "ORDER_NOT_FOUND")
+	} else {
+		t.Logf("the gRPC line is not checked: %v", err)
+	}
+	out, err := exec.CommandContext(t.Context(), "sh", "-c", script).CombinedOutput()
+	for _, want := range wants {
+		if err != nil || !strings.Contains(string(out), want) {
+			t.Fatalf("got %v, want %s in:\n%s", err, want, out)
+		}
+	}
+}
+
 // send gets url, or posts a body to it, and returns the status and the answer.
 func send(t *testing.T, url, body string) string {
 	t.Helper()
@@ -120,6 +156,7 @@ func send(t *testing.T, url, body string) string {
 		t.Fatal(err)
 	}
 	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Authorization", "Bearer "+session.DemoToken)
 	req.Close = true
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {

@@ -6,10 +6,12 @@ import (
 	"log/slog"
 	"net/http"
 
+	"google.golang.org/grpc"
+
 	"github.com/staunch/staunch"
 	"github.com/staunch/staunch/examples/shop/orders"
 	"github.com/staunch/staunch/examples/shop/payments"
-	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/examples/shop/session"
 )
 
 // Config is what the shop needs from its surroundings.
@@ -24,11 +26,12 @@ type Config struct {
 type App struct {
 	Service *staunch.Service
 	Handler http.Handler
+	GRPC    *grpc.Server
 }
 
 // New builds the shop.
 func New(config Config) (*App, error) {
-	catalog, err := fault.NewCatalog(fault.Config{Rules: rules})
+	catalog, err := Catalog()
 	if err != nil {
 		return nil, err
 	}
@@ -41,5 +44,6 @@ func New(config Config) (*App, error) {
 		return nil, err
 	}
 	shop := &orders.Shop{Stock: config.Stock, Store: config.Store, Payments: provider}
-	return &App{Service: svc, Handler: newHandler(svc, shop)}, nil
+	sessions := new(session.Store)
+	return &App{Service: svc, Handler: newHandler(svc, shop, sessions), GRPC: newGRPC(svc, shop, sessions)}, nil
 }

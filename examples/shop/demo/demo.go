@@ -18,6 +18,7 @@ import (
 	"github.com/staunch/staunch/examples/shop/provider"
 	"github.com/staunch/staunch/guard"
 	"github.com/staunch/staunch/redact"
+	"github.com/staunch/staunch/staunchgrpc"
 	"github.com/staunch/staunch/staunchhttp"
 )
 
@@ -33,26 +34,36 @@ type Demo struct {
 	Parts   []staunch.Part
 
 	ShopURL, ProviderURL string
+	GRPCAddr             string
 
 	Stock    *orders.Stock
 	Database *database.DB
 	Provider *provider.Provider
 }
 
-// New binds the shop to addr, and its dependencies to free ports.
-func New(addr string, logger *slog.Logger, build Build) (*Demo, error) {
-	shopPort, err := net.Listen("tcp", addr)
-	if err != nil {
+// New binds the shop's HTTP server to addr, and the others to free ports.
+func New(addr string, logger *slog.Logger, build Build) (_ *Demo, err error) {
+	var shopPort, grpcPort, providerPort net.Listener
+	defer func() {
+		for _, port := range []net.Listener{shopPort, grpcPort, providerPort} {
+			if err != nil && port != nil {
+				port.Close()
+			}
+		}
+	}()
+	if shopPort, err = net.Listen("tcp", addr); err != nil {
 		return nil, err
 	}
-	providerPort, err := net.Listen("tcp", FreePort)
-	if err != nil {
-		shopPort.Close()
+	if grpcPort, err = net.Listen("tcp", FreePort); err != nil {
+		return nil, err
+	}
+	if providerPort, err = net.Listen("tcp", FreePort); err != nil {
 		return nil, err
 	}
 	d := &Demo{
 		ShopURL:     "http://" + shopPort.Addr().String(),
 		ProviderURL: "http://" + providerPort.Addr().String(),
+		GRPCAddr:    grpcPort.Addr().String(),
 		Stock:       orders.NewStock(map[string]orders.Product{"mug": {Cents: 1200, Available: 50}, "teapot": {Cents: 4500, Available: 1}}),
 		Database:    new(database.DB),
 		Provider:    &provider.Provider{Key: rand.Text()},
@@ -69,14 +80,13 @@ func New(addr string, logger *slog.Logger, build Build) (*Demo, error) {
 		},
 	})
 	if err != nil {
-		shopPort.Close()
-		providerPort.Close()
 		return nil, fmt.Errorf("build the shop: %w", err)
 	}
 	d.Service = shop.Service
 	// Parts drain in reverse, so the provider outlives the shop's last checkout.
 	d.serve("provider", d.Provider.Handler(), providerPort)
 	d.serve("shop", shop.Handler, shopPort)
+	d.Parts = append(d.Parts, staunchgrpc.Serve(d.Service, shop.GRPC, grpcPort))
 	return d, nil
 }
 

@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/staunch/staunch/examples/shop/session"
 )
 
 // client is a customer's: it has no Staunch, and no kept connection on which
@@ -32,6 +36,9 @@ type reply struct {
 	body, raw     string // raw has the headers too
 	providerCalls int    // how many calls it took
 	repeats       int    // how often the request was made, if this is the last of many
+
+	grpcCode codes.Code // in place of status, for a gRPC call
+	streamed []string   // the messages before it
 }
 
 func (s *stage) get(path string) reply      { return s.send(http.MethodGet, path, "") }
@@ -54,6 +61,7 @@ func (s *stage) exchange(r *reply, method, path, body string) error {
 		return err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Authorization", "Bearer "+session.DemoToken)
 	resp, err := client.Do(req)
 	if err != nil {
 		return err
@@ -68,7 +76,7 @@ func (s *stage) exchange(r *reply, method, path, body string) error {
 	return json.Unmarshal(answer, &r.problem)
 }
 
-func (r reply) failed() bool                    { return r.status >= http.StatusBadRequest }
+func (r reply) failed() bool                    { return r.status >= http.StatusBadRequest || r.grpcCode != codes.OK }
 func (r reply) is(status int, code string) bool { return r.status == status && r.Code == code }
 func (r reply) owns(record record) bool         { return r.RequestID != "" && record.RequestID == r.RequestID }
 
@@ -76,6 +84,9 @@ func (r reply) lines() []string {
 	request := r.request
 	if r.repeats > 1 {
 		request += fmt.Sprintf(", the last of %d", r.repeats)
+	}
+	if r.grpcCode != codes.OK {
+		return slices.Concat([]string{request}, r.streamed, []string{fmt.Sprint(r.grpcCode, " ", r.Code), "request_id=" + r.RequestID, r.Detail})
 	}
 	if r.Code == "" {
 		return []string{request, fmt.Sprint(r.status, " ", http.StatusText(r.status)), strings.ReplaceAll(r.body, `,"`, `, "`)}

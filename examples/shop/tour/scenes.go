@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/grpc/codes"
+
 	"github.com/staunch/staunch/chaos"
 	"github.com/staunch/staunch/examples/shop/provider"
 )
@@ -27,6 +29,7 @@ var scenes = []scene{
 	{"The card is charged, and the response is lost", lostResponse},
 	{"The provider answers 401", providerRefusesUs},
 	{"The provider answers 500 until it recovers", outage},
+	{"The same errors over gRPC, in a stream", overGRPC},
 }
 
 const (
@@ -127,6 +130,20 @@ func outage(s *stage) {
 	s.Provider.Faults.Set()
 	s.promise("the breaker closes once the provider has recovered", readUntilLogged(s, "breaker closed", 100*time.Millisecond))
 	s.promise("checkouts succeed again", s.checkout(oneMug).status == http.StatusCreated)
+}
+
+func overGRPC(s *stage) {
+	s.checkout(oneMug)
+	overHTTP := s.get("/orders/7")
+	r := s.show(s.streamOrders("1", "7"))
+	s.promise("the first order arrives before the error", len(r.streamed) == 1)
+	s.promise("the code and the message are those of HTTP",
+		r.grpcCode == codes.NotFound && strings.EqualFold(r.Code, overHTTP.Code) && r.Detail == overHTTP.Detail)
+
+	s.secret = password
+	s.Database.Faults.Set(chaos.Panic(leak))
+	r = s.show(s.streamOrders("1"))
+	s.promise("a panic is a neutral Internal", r.grpcCode == codes.Internal && !strings.Contains(r.raw, "db.example"))
 }
 
 // readUntilLogged asks for a receipt, a bounded number of times, until the log

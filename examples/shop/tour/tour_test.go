@@ -67,6 +67,7 @@ func TestTheTourFailsWhenAPromiseIsBroken(t *testing.T) {
 		{"a lost charge is called retryable", lostResponse, rewriting(`"retryable":false`, `"retryable":true`), "the answer is unconfirmed"},
 		{"the stock is not held", lostResponse, with(func(c *app.Config) { c.Stock = orders.NewStock(c.Stock.Products()) }), "the mug stays reserved"},
 		{"the 401 is passed on", providerRefusesUs, rewriting(`"code":"internal"`, `"code":"unauthenticated"`), "our caller is not told"},
+		{"the transports disagree", overGRPC, rewriting("order_not_found", "missing"), "the code and the message"},
 		{"the breaker never opens", outage, with(func(c *app.Config) { c.Payments.Policy.Breaker.Disabled = true }), "the 500s open the breaker"},
 		{"the breaker never closes", outage, with(func(c *app.Config) { c.Payments.Policy.Breaker.Probes = 1000 }), "the breaker closes"},
 	} {
