@@ -24,8 +24,8 @@ func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T
 func Reopen[T any](a *Attempt, cause error, fn func(*Attempt) (T, error)) (value T, err error) {
 	c, now := a.call, a.guard.now()
 	health := c.noteFailure(cause, timing{end: now, timedOut: a.timedOut.Load()})
-	// A stream that was merely quiet says nothing about its host.
-	if a.close(); health == fault.Failing && !a.timedOut.Load() {
+	// A stream that was merely quiet, or cut when it was old, says nothing about its host.
+	if a.close() && health == fault.Failing && !a.timedOut.Load() && now-a.start < a.limit {
 		a.breaker.revise(a.phase, now)
 	}
 	if stop := c.awaitRetry(); stop != nil {
