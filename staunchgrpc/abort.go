@@ -1,6 +1,7 @@
 package staunchgrpc
 
 import (
+	"context"
 	"fmt"
 
 	spb "google.golang.org/genproto/googleapis/rpc/status"
@@ -41,8 +42,16 @@ func (e *abortError) Error() string {
 // GRPCStatus serves status.Code, and servers without Staunch.
 func (e *abortError) GRPCStatus() *status.Status { return status.FromProto(e.status) }
 
-// decides reports whether v is this abort's verdict, and not that of a
-// translation around it or a graver error beside it.
-func (e *abortError) decides(v *fault.Verdict) bool {
-	return v.Class <= fault.Outcome && v.Kind == fault.Kind(e.Kind) && (e.Message == "" || v.Message == e.Message)
+// decidingAbort returns the abort in err whose verdict v is, or nil if v is that
+// of a translation around it or a graver error beside it.
+func decidingAbort(err error, v *fault.Verdict) (abort *abortError) {
+	// Not errors.As: nothing would recover from a malformed error here.
+	mark.Find(err, func(err error) bool {
+		e, ok := err.(*abortError) //nolint:errorlint // Find walks the chain
+		if ok && v.Class <= fault.Outcome && v.Code == builtinErrors.Classify(context.Background(), e).Code && (e.Message == "" || v.Message == e.Message) {
+			abort = e
+		}
+		return abort != nil
+	})
+	return abort
 }

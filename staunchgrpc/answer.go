@@ -45,20 +45,23 @@ func foreignStatus(err error) (*status.Status, bool) {
 func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
 	answer := &fault.AnswerError{
 		Kind: fault.Unknown, Message: st.Message(), RequestID: first(trailer[keyRequestID]),
-		Refused: first(trailer[keyApplied]) == "no", Replayed: first(trailer[keyReplayed]) == "true",
+		Refused: refused(trailer), Replayed: first(trailer[keyReplayed]) == "true",
 	}
 	code := st.Code()
 	if code != codes.OK && code <= codes.Unauthenticated {
 		answer.Kind = fault.Kind(code)
 	}
 	answer.Transient = code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.ResourceExhausted || code == codes.Aborted
+	if code == codes.ResourceExhausted && strings.Contains(st.Message(), "larger than max") {
+		answer.Transient = false // grpc-go's size limit, at either end
+	}
 	if retryable, err := strconv.ParseBool(first(trailer[keyRetryable])); err == nil {
 		answer.Transient = retryable
 	}
 	for _, detail := range st.Details() {
 		switch d := detail.(type) {
 		case *errdetails.ErrorInfo:
-			answer.Code, answer.Data = strings.ToLower(d.GetReason()), d.GetMetadata()
+			answer.Code, answer.Data = codeOf(d.GetReason()), d.GetMetadata()
 		case *errdetails.RequestInfo:
 			answer.RequestID = d.GetRequestId()
 		case *errdetails.RetryInfo:
@@ -67,11 +70,11 @@ func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
 			answer.Message = d.GetMessage()
 		case *errdetails.BadRequest:
 			for _, v := range d.GetFieldViolations() {
-				answer.Fields.Add(v.GetField(), strings.ToLower(v.GetReason()), v.GetDescription())
+				answer.Fields.Add(v.GetField(), codeOf(v.GetReason()), v.GetDescription())
 			}
 		}
 	}
-	if pushback := trailer[keyPushback]; pushback != nil {
+	if pushback := trailer[keyPushback]; len(pushback) > 0 {
 		// gRFC A6: anything but one number that is not negative means "stop".
 		ms, err := strconv.ParseUint(pushback[0], 10, 40)
 		if answer.RetriesSpent = err != nil || len(pushback) > 1; !answer.RetriesSpent {
@@ -80,3 +83,13 @@ func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
 	}
 	return answer
 }
+
+// codeOf undoes reasonOf.
+func codeOf(reason string) string {
+	if reason == strings.ToUpper(reason) {
+		return strings.ToLower(reason)
+	}
+	return reason
+}
+
+func refused(trailer metadata.MD) bool { return first(trailer[keyApplied]) == "no" }

@@ -61,7 +61,7 @@ type inbound struct {
 }
 
 func (*inbound) Describe() []slog.Attr { return nil } // the operation is the method
-func (in *inbound) CallerPaced() bool  { return in.stream }
+func (in *inbound) Incomparable() bool { return in.stream }
 func (*inbound) Abort(any) bool        { return false }
 
 func receive(ctx context.Context, stream bool) (context.Context, *inbound) {
@@ -114,9 +114,10 @@ func (s *server) run(ctx context.Context, in *inbound, method string, handle fun
 		return nil
 	}
 	catalog := s.svc.Errors()
-	view := publicView{Verdict: catalog.Classify(ctx, err), domain: s.Domain, requestID: in.request.ID}
+	// The unit was the whole call, so its word that it did nothing is ours.
+	view := publicView{Verdict: catalog.Classify(ctx, fault.FirstCall(err)), domain: s.Domain, requestID: in.request.ID}
 	_ = grpc.SetTrailer(ctx, trailerOf(&view.Verdict, in.request.ID)) // the client may have gone
-	if abort, ok := errors.AsType[*abortError](err); ok && abort.decides(&view.Verdict) {
+	if abort := decidingAbort(err, &view.Verdict); abort != nil {
 		return status.ErrorProto(fit(abort.status))
 	}
 	view.localized, view.language = catalog.Localize(view.Verdict, strings.Join(metadata.ValueFromIncomingContext(ctx, keyLanguage), ","))
@@ -134,12 +135,15 @@ func (s *server) interpret(ctx context.Context, err error) error {
 	switch code := st.Code(); {
 	case !bare, code == codes.OK, code > codes.Unauthenticated:
 		return err
-	case scope.Ended(ctx) != nil && (code == codes.Canceled || code == codes.DeadlineExceeded):
+	case scope.Ended(ctx) != nil && aboutContext(code):
 		return err
+	case s.svc.Errors().Classify(ctx, err).Code != builtinErrors.Classify(ctx, err).Code:
+		return err // a rule of the catalog knows it
 	case s.TrustStatuses:
 		return deliberate(st.Proto())
 	default:
-		return &mark.Mark{Cause: err, Kind: uint8(code)}
+		// The text alone, for the log: the classifier would read the details.
+		return &mark.Mark{Cause: errors.New(err.Error()), Kind: uint8(code)}
 	}
 }
 
@@ -163,10 +167,19 @@ func (s *serverStream) RecvMsg(message any) error {
 	}
 }
 
-// SendMsg fails because the client left, or because of what we tried to send.
 func (s *serverStream) SendMsg(message any) error {
 	alive := s.ctx.Err() == nil
-	err := s.ServerStream.SendMsg(message)
+	return explainSend(s.ServerStream.SendMsg(message), alive)
+}
+
+func (s *serverStream) SendHeader(header metadata.MD) error {
+	alive := s.ctx.Err() == nil
+	return explainSend(s.ServerStream.SendHeader(header), alive)
+}
+
+// explainSend tells a client who left from a fault in what we tried to send. It
+// needs to know whether the call was alive before, since a fault ends it too.
+func explainSend(err error, alive bool) error {
 	switch code := status.Code(err); {
 	case err == nil:
 		return nil

@@ -34,10 +34,11 @@ type publicView struct {
 	localized, language string
 }
 
-// status gives up the least useful parts first, until the rest fits.
+// status shortens the messages, and then cuts the fields or the data, whichever
+// is larger, until the rest fits. The largest data goes first.
 func (v publicView) status() *spb.Status {
 	names := slices.SortedFunc(maps.Keys(v.Data), func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(a)+len(v.Data[a]), len(b)+len(v.Data[b])), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(v.dataSize(a), v.dataSize(b)), cmp.Compare(a, b))
 	})
 	for {
 		st := v.encode(names)
@@ -46,20 +47,49 @@ func (v publicView) status() *spb.Status {
 			return st
 		case len(v.Message) > shortMessage || len(v.localized) > shortMessage:
 			v.Message, v.localized = shorten(v.Message), shorten(v.localized)
-		case len(v.Fields) > 1:
-			v.Fields = v.Fields[:len(v.Fields)*3/4]
+		case slices.ContainsFunc(v.Fields, func(f fault.Field) bool { return f != shortField(f) }):
+			v.Fields = slices.Clone(v.Fields)
+			for i, f := range v.Fields {
+				v.Fields[i] = shortField(f)
+			}
+		case len(v.Fields) > 0 && v.fieldsSize() >= v.dataSize(names...):
+			v.Fields = v.Fields[:len(v.Fields)*9/10]
 		case len(names) > 0:
-			names = names[:len(names)*3/4]
-		case len(v.Fields) > 0:
-			v.Fields = nil
+			names = names[:len(names)*9/10]
 		default:
 			return fit(st)
 		}
 	}
 }
 
+func (v publicView) dataSize(names ...string) (size int) {
+	for _, name := range names {
+		size += len(name) + len(v.Data[name])
+	}
+	return size
+}
+
+func (v publicView) fieldsSize() (size int) {
+	for _, f := range v.Fields {
+		size += len(f.Path) + len(f.Code) + len(f.Message)
+	}
+	return size
+}
+
+func shortField(f fault.Field) fault.Field {
+	return fault.Field{Path: shorten(f.Path), Code: shorten(f.Code), Message: shorten(f.Message)}
+}
+
+// reasonOf writes a code in gRPC's upper case, unless that would lose something.
+func reasonOf(code string) string {
+	if reason := strings.ToUpper(code); strings.ToLower(reason) == code {
+		return reason
+	}
+	return code
+}
+
 func (v publicView) encode(dataNames []string) *spb.Status {
-	info := &errdetails.ErrorInfo{Reason: strings.ToUpper(v.Code), Domain: valid(v.domain), Metadata: make(map[string]string, len(dataNames))}
+	info := &errdetails.ErrorInfo{Reason: reasonOf(v.Code), Domain: valid(v.domain), Metadata: make(map[string]string, len(dataNames))}
 	for _, name := range dataNames {
 		info.Metadata[valid(name)] = valid(v.Data[name])
 	}
@@ -71,7 +101,7 @@ func (v publicView) encode(dataNames []string) *spb.Status {
 		bad := new(errdetails.BadRequest)
 		for _, f := range v.Fields {
 			bad.FieldViolations = append(bad.FieldViolations, &errdetails.BadRequest_FieldViolation{
-				Field: valid(f.Path), Reason: strings.ToUpper(valid(f.Code)), Description: valid(f.Message),
+				Field: valid(f.Path), Reason: reasonOf(valid(f.Code)), Description: valid(f.Message),
 			})
 		}
 		details = append(details, bad)
