@@ -42,7 +42,7 @@ const (
 // once on a second one, and exits with status 1 if Run fails. It makes the
 // service's logger the default, so that the log and slog packages redact too.
 func (s *Service) Main(parts ...Part) {
-	slog.SetDefault(s.logger)
+	s.becomeDefaultLogger()
 	signalled, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	ctx, cancel := context.WithCancel(context.Background())
 	context.AfterFunc(signalled, func() {

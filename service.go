@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"log/slog"
 	"runtime/debug"
@@ -84,13 +85,29 @@ func New(config Config) (*Service, error) {
 }
 
 func handlerOf(logger *slog.Logger) slog.Handler {
-	handler := cmp.Or(logger, slog.Default()).Handler()
-	// slog's built-in handler writes through package log, which writes to the
-	// default logger. A wrapper around it would deadlock once made the default.
-	if fmt.Sprintf("%T", handler) == "*slog.defaultHandler" {
+	if logger == nil && fmt.Sprintf("%T", slog.Default().Handler()) == "*slog.defaultHandler" {
 		return slog.NewJSONHandler(log.Writer(), nil)
 	}
-	return handler
+	return cmp.Or(logger, slog.Default()).Handler()
+}
+
+func (s *Service) becomeDefaultLogger() {
+	output, flags := log.Writer(), log.Flags()
+	slog.SetDefault(s.logger)
+	// SetDefault sends package log to our logger. A Logger that was given to us
+	// may be built on slog's own, which writes to package log: a deadlock.
+	if s.config.Logger != nil {
+		log.SetOutput(redactingWriter{output})
+		log.SetFlags(flags)
+	}
+}
+
+// redactingWriter serves package log, which writes a whole line at a time.
+type redactingWriter struct{ io.Writer }
+
+func (w redactingWriter) Write(line []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, redact.Text(string(line)))
+	return len(line), err
 }
 
 func moduleVersion() string {

@@ -65,8 +65,10 @@ func (u *unit) loggedAs(err error) *loggedError {
 	if logged, ok := err.(*loggedError); ok && logged.request == u.request { //nolint:errorlint // the caller walks the chain
 		return logged
 	}
-	if reported := u.reported.Load(); reported != nil && mark.Same(err, reported.Cause) {
-		return reported
+	for _, reported := range []*loggedError{u.reported.Load(), u.latest.Load()} {
+		if reported != nil && mark.Same(err, reported.Cause) {
+			return reported
+		}
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/protect"
 	"github.com/staunch/staunch/internal/scope"
+	"github.com/staunch/staunch/internal/usual"
 	"github.com/staunch/staunch/observe"
 )
 
@@ -28,6 +29,8 @@ type unit struct {
 	start     time.Time
 
 	reported atomic.Pointer[loggedError] // the gravest error given to Report
+
+	latest atomic.Pointer[loggedError] // the last one
 
 	mu    sync.Mutex
 	attrs []slog.Attr
@@ -144,10 +147,10 @@ func (u *unit) settle(ctx context.Context, err error, elapsed time.Duration) *lo
 // overdue reports whether the work had hung before its caller left.
 func (u *unit) overdue(ctx context.Context, elapsed time.Duration) bool {
 	ended, transport := scope.Ended(ctx), u.request.Transport
-	if ended == nil || !u.operation.usual.Known() || transport != nil && transport.CallerPaced() {
+	if ended == nil || !u.operation.usual.Known() || transport != nil && transport.Incomparable() {
 		return false
 	}
-	return u.operation.usual.Overdue(elapsed, errors.Is(ended, context.DeadlineExceeded))
+	return u.operation.usual.Overdue(elapsed, usual.LeaverOf(ctx))
 }
 
 // Report ends the current unit of work's story with err, for code that must
@@ -173,6 +176,7 @@ func Report(ctx context.Context, err error) fault.Verdict {
 	logged := u.settle(ctx, err, time.Since(u.start))
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	u.latest.Store(logged)
 	u.reported.Store(graver(u.reported.Load(), logged))
 	return logged.verdict
 }

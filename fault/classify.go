@@ -48,6 +48,11 @@ func (w *walk) classify(err error, v *Verdict) {
 	if m := mark.Of(err); m != nil {
 		w.classify(m.Cause, v)
 		w.amend(v, m)
+		if m.Reason != nil {
+			if rule := w.ruleFor(m.Reason); rule != nil {
+				rule.apply(m.Reason, v)
+			}
+		}
 		return
 	}
 	if _, ok := err.(*PanicError); ok { //nolint:errorlint // this is the walk that errors.As would do

@@ -53,10 +53,10 @@ func (c *Catalog) amend(v *Verdict, m *mark.Mark) {
 		v.Class, v.Health = Outcome, Healthy
 	}
 	if m.Transient && (v.Class == Outcome || v.Class == Failure) {
-		v.Transient = true
+		v.Transient, v.ruledOut = true, false
 	}
 	if m.Permanent {
-		v.Transient = false
+		v.Transient, v.ruledOut = false, true
 	}
 	if m.Uncounted {
 		v.Health = Uncounted

@@ -79,11 +79,8 @@ func (w *walk) whyEnded() mark.Code {
 	if code, ok := errors.AsType[mark.Code](context.Cause(w.ctx)); ok {
 		return code
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		deadline, _ := w.ctx.Deadline()
-		if request := scope.From(w.ctx); request == nil || !deadline.Equal(request.Deadline) {
-			return mark.Timeout // the program's own deadline, not a remote caller's
-		}
+	if errors.Is(err, context.DeadlineExceeded) && !scope.HasRemoteDeadline(w.ctx) {
+		return mark.Timeout
 	}
 	return mark.Cancelled
 }

@@ -34,6 +34,8 @@ type Verdict struct {
 
 	// knownBug says that a join holds a bug that is not merely unmapped.
 	knownBug bool
+	// ruledOut says that a mark has ruled out a retry.
+	ruledOut bool
 	// verbatim says that Message is not the code's, so no translation fits it.
 	verbatim bool
 }
@@ -103,6 +105,10 @@ func (v *Verdict) translate(to *Verdict) {
 	cause := *v
 	*v = *to
 	v.Effect, v.RetryAfter, v.RetriesSpent = cause.Effect, cause.RetryAfter, cause.RetriesSpent
+	// A broader name for an error does not make it worth, or safe, repeating.
+	if v.ruledOut = cause.ruledOut || cause.Class == Failure && !cause.Transient; v.ruledOut {
+		v.Transient = false
+	}
 	if v.Class == Failure && cause.Class == Failure {
 		v.Health, v.Rejection = cause.Health, cause.Rejection
 	}
@@ -129,6 +135,7 @@ func (v *Verdict) join(other *Verdict) {
 		return // the echo of another error, with nothing to add
 	}
 	v.Transient = winner.Transient && loser.Transient
+	v.ruledOut = winner.ruledOut || loser.ruledOut
 	v.Unmapped = winner.Unmapped || loser.Unmapped
 	v.knownBug = winner.Class == Bug && !winner.unexplained() || loser.Class == Bug && !loser.unexplained()
 	v.Health = max(winner.Health, loser.Health)

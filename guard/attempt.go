@@ -141,7 +141,7 @@ func (a *Attempt) Fail(err error) error {
 	}
 	stop := &stopError{dependency: a.guard.name, last: blamed.err, Mark: mark.Mark{Cause: blamed.err, Effect: mark.MayHaveApplied}}
 	if blamed.abandoned {
-		stop.reason, stop.Cause = whyLeft(a.caller)
+		stop.Reason, stop.Cause = whyLeft(a.caller)
 		stop.Uncounted = true
 	}
 	return stop

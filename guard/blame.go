@@ -2,12 +2,12 @@ package guard
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/scope"
+	"github.com/staunch/staunch/internal/usual"
 )
 
 // timing is when and how an attempt ended.
@@ -26,6 +26,8 @@ type blame struct {
 	verdict fault.Verdict
 	// abandoned says that the caller left too soon to learn anything.
 	abandoned bool
+	// permanent says that the error ruled out a retry, whoever left.
+	permanent bool
 }
 
 func (b *breaker) blame(caller context.Context, err error, t timing) blame {
@@ -35,13 +37,14 @@ func (b *breaker) blame(caller context.Context, err error, t timing) blame {
 	if left == nil && !t.timedOut || v.Class == fault.Outcome || v.Health == fault.Healthy {
 		return blame{err: err, verdict: v}
 	}
-	if !t.timedOut && !b.hung(t, errors.Is(left, context.DeadlineExceeded)) {
-		return blame{err: err, verdict: catalog.Classify(caller, &mark.Mark{Cause: err, Code: mark.Cancelled}), abandoned: true}
+	permanent := v.Class == fault.Failure && !v.Transient
+	if !t.timedOut && !b.hung(caller, t) {
+		return blame{err: err, verdict: catalog.Classify(caller, &mark.Mark{Cause: err, Code: mark.Cancelled}), abandoned: true, permanent: permanent}
 	}
 	// Drivers report an ended context in all sorts of ways. An error with a
 	// meaning of its own keeps it.
 	if code := mark.Code(v.Code); v.Unmapped || code == mark.Cancelled || code == mark.Timeout || code == mark.Internal {
-		err = &overrunError{mark.Mark{Cause: err, Code: mark.Timeout, Permanent: v.Class == fault.Failure && !v.Transient}}
+		err = &overrunError{mark.Mark{Cause: err, Code: mark.Timeout}}
 		v = catalog.Classify(caller, err)
 		v.Health = fault.Failing // even if a guard within this one did not count it
 	}
@@ -51,11 +54,20 @@ func (b *breaker) blame(caller context.Context, err error, t timing) blame {
 // hung reports whether the host is to blame for an attempt that its caller gave
 // up on. One that ran only a little late proves nothing, until the host has
 // answered nobody for a whole window.
-func (b *breaker) hung(t timing, byDeadline bool) bool {
-	if b.usual.Overdue(t.waited, byDeadline) {
-		return true
+func (b *breaker) hung(caller context.Context, t timing) bool {
+	leaver := usual.LeaverOf(caller)
+	if !b.usual.Late(t.waited, leaver) {
+		return false
 	}
-	return b.usual.Late(t.waited, byDeadline) && b.silence.lasted(t.end) >= b.policy().Window
+	silent := b.silence.lasted(t.end)
+	if !b.usual.Overdue(t.waited, leaver) {
+		return silent >= b.policy().Window
+	}
+	// Anyone can send requests and give up on them. They must not cut off a host
+	// that is answering others.
+	request := scope.From(caller)
+	remote := leaver != usual.OwnDeadline && request != nil && request.Transport != nil
+	return !remote || silent >= t.waited
 }
 
 // answered notes a healthy answer.

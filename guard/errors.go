@@ -29,7 +29,6 @@ type stopError struct {
 	mark.Mark
 	dependency string
 	attempts   int
-	reason     error // nil if last was simply not transient
 	last       error // nil if no attempt was made
 }
 
@@ -49,12 +48,12 @@ func (e *stopError) Error() string {
 
 func (e *stopError) Unwrap() []error {
 	switch {
-	case e.reason == nil:
+	case e.Reason == nil:
 		return []error{e.last}
 	case e.last == nil:
-		return []error{e.reason}
+		return []error{e.Reason}
 	default:
-		return []error{e.reason, e.last}
+		return []error{e.Reason, e.last}
 	}
 }
 
@@ -63,8 +62,8 @@ func (e *stopError) Timeout() bool { return errors.Is(e, context.DeadlineExceede
 
 // rejection returns the error of a call that was refused before any attempt.
 func (g *Guard) rejection(p *Policy, reason error, wait time.Duration) *stopError {
-	return &stopError{dependency: g.name, reason: reason, Mark: mark.Mark{
-		Code: mark.DependencyUnavailable, Effect: mark.CallNotApplied, RetryAfter: wait,
+	return &stopError{dependency: g.name, Mark: mark.Mark{
+		Reason: reason, Code: mark.DependencyUnavailable, Effect: mark.CallNotApplied, RetryAfter: wait,
 		RetriesSpent: p.MaxAttempts != 1, Uncounted: true, Rejection: true,
 	}}
 }

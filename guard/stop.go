@@ -21,7 +21,7 @@ func (c *call) stop(reason error) error {
 func (c *call) reject(rejection *stopError) error {
 	switch {
 	case c.failed != nil:
-		return c.stop(rejection.reason)
+		return c.stop(rejection.Reason)
 	case c.mayHaveApplied:
 		amended := *rejection
 		amended.Effect = mark.MayHaveApplied
@@ -39,7 +39,7 @@ func (c *call) abandon() error {
 		return c.stopError(reason, f.err) // it had hung before the caller left
 	}
 	err := c.stopError(reason, meaning)
-	err.Uncounted = true
+	err.Uncounted, err.Permanent = true, f != nil && f.permanent
 	return err
 }
 
@@ -54,8 +54,8 @@ func whyLeft(ctx context.Context) (reason, meaning error) {
 }
 
 func (c *call) stopError(reason, meaning error) *stopError {
-	err := &stopError{dependency: c.guard.name, attempts: c.attempts, reason: reason}
-	err.Cause, err.Effect = meaning, mark.CallNotApplied
+	err := &stopError{dependency: c.guard.name, attempts: c.attempts}
+	err.Reason, err.Cause, err.Effect = reason, meaning, mark.CallNotApplied
 	if c.mayHaveApplied {
 		err.Effect = mark.MayHaveApplied
 	}

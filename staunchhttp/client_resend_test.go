@@ -170,23 +170,23 @@ func TestHTTP2RepeatsAWriteOnlyIfTheServerDidNotStartOnIt(t *testing.T) {
 	}{
 		{"GOAWAY", "POST", "pay", 1, 2, "", 0},
 		{"REFUSED_STREAM", "POST", "pay", 1, 2, "", 0},
-		{"GOAWAY", "POST", "pay", 9, 3, "network_failure", fault.CallNotApplied},
-		{"REFUSED_STREAM", "POST", "pay", 9, 3, "network_failure", fault.CallNotApplied},
+		{"GOAWAY", "POST", "pay", 99, 4, "network_failure", fault.CallNotApplied},
+		{"REFUSED_STREAM", "POST", "pay", 99, 4, "network_failure", fault.CallNotApplied},
 		{"PROTOCOL_ERROR", "POST", "pay", 9, 1, "network_failure", fault.MayHaveApplied},
 		{"INTERNAL_ERROR", "POST", "pay", 9, 1, "network_failure", fault.MayHaveApplied},
 		{"PROTOCOL_ERROR", "POST", "", 9, 1, "network_failure", fault.MayHaveApplied},
 		// Without a body, net/http does not say which frame it got.
 		{"GOAWAY", "POST", "", 9, 1, "network_failure", fault.MayHaveApplied},
 		{"GOAWAY", "GET", "", 1, 2, "", 0},
-		{"GOAWAY", "GET", "", 9, 3, "network_failure", fault.MayHaveApplied},
-		{"REFUSED_STREAM", "GET", "", 9, 3, "network_failure", fault.MayHaveApplied},
-		{"PROTOCOL_ERROR", "GET", "", 9, 3, "network_failure", fault.MayHaveApplied},
+		{"GOAWAY", "GET", "", 99, 4, "network_failure", fault.MayHaveApplied},
+		{"REFUSED_STREAM", "GET", "", 1, 2, "", 0},
+		{"INTERNAL_ERROR", "GET", "", 9, 1, "network_failure", fault.MayHaveApplied},
 	} {
 		for _, protocol := range []string{"h2", "h2c"} {
 			for name, wrap := range clientBases {
 				t.Run(fmt.Sprint(row, protocol, name), func(t *testing.T) {
 					url, base, requests := dependencyFrames(t, protocol == "h2", row.frame, row.times)
-					g := clientGuard(t, guard.Policy{Backoff: guard.Backoff{Base: time.Microsecond}})
+					g := clientGuard(t, guard.Policy{MaxAttempts: 1}) // being turned away costs no attempt
 					_, err := clientCall(&http.Client{Transport: staunchhttp.Transport(g, wrap(base))}, clientRequest(t, row.method, url, strings.NewReader(row.body)))
 					clientWantVerdict(t, err, row.code, row.effect)
 					clientWant(t, "requests", requests.Load(), row.requests)

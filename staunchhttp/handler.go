@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/staunch/staunch/boundary"
+	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/protect"
 )
 
@@ -14,7 +15,8 @@ type HandlerFunc func(http.ResponseWriter, *http.Request) error
 // ServeHTTP calls f. Outside a [Server] it is still safe, but knows only the
 // built-in errors, and logs to slog.Default().
 func (f HandlerFunc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if inboundOf(r.Context()) == nil {
+	in := inboundOf(r.Context())
+	if in == nil {
 		standalone := server{Options: defaultOptions, boundary: boundary.New(boundary.Config{}), next: f}
 		standalone.ServeHTTP(w, r)
 		return
@@ -26,6 +28,8 @@ func (f HandlerFunc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		tracked = new(writer)
 		tracked.wrap(w, nil)
 	}
+	in.handlers.Add(1)
+	defer in.handlers.Add(-1)
 	serve(tracked, r, f)
 }
 
@@ -64,6 +68,9 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 			in.aborted.Store(true)
 		}
 		panic(http.ErrAbortHandler)
+	}
+	if in.handlers.Load() > 1 {
+		verdict.Effect = fault.MayHaveApplied // a handler cannot speak for the one that called it
 	}
 	tracked.withdrawHeaders(w.Header(), verdict.Class)
 	in.answer(w, r, &verdict)

@@ -16,6 +16,7 @@ import (
 	"github.com/staunch/staunch/guard"
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/scope"
+	"github.com/staunch/staunch/internal/backoff"
 )
 
 // outbound is one request, over all its attempts.
@@ -34,22 +35,9 @@ func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
 		o.refusal.Close() // or HTTP/2 never gets back the window of its unread part
 		o.refusal = nil
 	}
-	wire := newWire(attempt)
-	req := o.original.WithContext(httptrace.WithClientTrace(attempt, &wire.trace))
-	req.Header = outboundHeader(attempt, o.original.Header)
-	// With no way to rewind, net/http cannot resend a body behind our back.
-	req.GetBody = nil
-	if o.body != nil {
-		body, err := o.body.open(attempt)
-		if err != nil {
-			return nil, ourFault(fmt.Errorf("get the request body again: %w", err), mark.CallNotApplied)
-		}
-		req.Body = body
-	}
-
-	resp, err := o.base.RoundTrip(req)
+	resp, err := o.deliver(attempt)
 	if err != nil {
-		return nil, o.explain(attempt, wire, err)
+		return nil, err
 	}
 	resp.Request = o.original
 	if resp.Body == nil { // http.Client allows this of a RoundTripper
@@ -71,6 +59,40 @@ func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
 	}
 	hold(attempt, resp, nil)
 	return resp, nil
+}
+
+// maxTurnedAway bounds how often one attempt moves to another connection.
+const maxTurnedAway = 3
+
+// deliver gets the request to the dependency once. A connection that turns it
+// away unread, as a full or retiring HTTP/2 one does, is no failed attempt.
+func (o *outbound) deliver(attempt *guard.Attempt) (*http.Response, error) {
+	for turnedAway := 0; ; turnedAway++ {
+		wire := newWire(attempt, idempotent(o.original.Method))
+		req := o.original.WithContext(httptrace.WithClientTrace(attempt, &wire.trace))
+		req.Header = outboundHeader(attempt, o.original.Header)
+		// With no way to rewind, net/http cannot resend a body behind our back.
+		req.GetBody = nil
+		if o.body != nil {
+			body, err := o.body.open(attempt)
+			if err != nil {
+				return nil, ourFault(fmt.Errorf("get the request body again: %w", err), mark.CallNotApplied)
+			}
+			req.Body = body
+		}
+		resp, err := o.base.RoundTrip(req)
+		if err == nil {
+			return resp, nil
+		}
+		again := turnedAway < maxTurnedAway && attempt.Err() == nil && wire.state().traced && says(err, unprocessed)
+		if !again || o.body != nil && !o.body.rewind() {
+			return nil, o.explain(attempt, wire, err)
+		}
+		// A new HTTP/2 connection takes on too much until the server's limit arrives.
+		if pause := [maxTurnedAway]time.Duration{0, 20 * time.Millisecond, 100 * time.Millisecond}[turnedAway]; pause > 0 {
+			backoff.Sleep(attempt, backoff.Between(pause, 2*pause))
+		}
+	}
 }
 
 // outboundHeader adds the time left and the ids, leaving the caller's own.
@@ -105,7 +127,7 @@ func (o *outbound) explain(attempt *guard.Attempt, wire *wire, err error) error 
 	effect := mark.MayHaveApplied
 	switch {
 	case state.resendStopped:
-		return &mark.Mark{Cause: errConnectionLost, Code: mark.NetworkFailure, Effect: effect}
+		return &mark.Mark{Cause: errConnectionLost, Code: mark.NetworkFailure, Effect: effect, Uncounted: state.http2 && state.sends == 1} // most likely turned away
 	case !state.traced && says(err, malformed):
 		return ourFault(err, mark.CallNotApplied)
 	case !state.traced:
@@ -125,9 +147,9 @@ var errConnectionLost = errors.New("connection lost before the response")
 // error merely becomes a network failure that may have been applied.
 var (
 	// unprocessed proves that the server did not start on the request: it said so
-	// over HTTP/2, or had closed an idle connection before we wrote to it.
+	// over HTTP/2, or its connection was found unusable before we wrote to it.
 	unprocessed = regexp.MustCompile(`^http2: Transport: cannot retry err \[[^]]*(graceful shutdown GOAWAY|REFUSED_STREAM)` +
-		`|^http: server closed idle connection$|^readLoopPeekFailLocked: `)
+		`|^http: server closed idle connection$|^readLoopPeekFailLocked: |^net/http: cannot rewind body after connection loss$`)
 	malformed   = regexp.MustCompile(`^(net/http: invalid |unsupported protocol scheme |http: no Host in request URL)`)
 	wrongLength = regexp.MustCompile(`^(http: ContentLength=\d+ with Body length |http2: request body larger than specified)`)
 )

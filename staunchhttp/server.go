@@ -72,6 +72,8 @@ type inbound struct {
 	watch    stallWatch
 	id       [1]string
 	aborted  atomic.Bool
+	// handlers counts the HandlerFuncs that the request is inside.
+	handlers atomic.Int32
 }
 
 func inboundOf(ctx context.Context) *inbound {
@@ -129,6 +131,7 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request, outer *inbound)
 	in.request.Trace = scope.ParseTrace(r.Header[headerTraceparent], r.Header[headerTracestate])
 	if outer != nil {
 		in.request.ID, in.request.Deadline = outer.request.ID, outer.request.Deadline
+		in.handlers.Store(outer.handlers.Load())
 	} else {
 		in.request.ID = scope.AcceptID(first(r.Header, headerRequestID))
 		if timeout, ok := callerTimeout(r.Header); ok {
@@ -237,7 +240,9 @@ func (in *inbound) Describe() []slog.Attr {
 	return []slog.Attr{slog.String("method", knownMethod(in.original.Method)), slog.String("path", path)}
 }
 
-func (in *inbound) CallerPaced() bool { return in.writer.started.Load() || in.body.underWay.Load() }
+func (in *inbound) Incomparable() bool {
+	return in.writer.started.Load() || in.body.underWay.Load()
+}
 
 func (in *inbound) Abort(panicked any) bool {
 	if panicked != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so

@@ -14,8 +14,9 @@ import (
 // without a body if it is a GET or has an Idempotency-Key, once for each idle
 // connection. No setting turns that off, but a trace sees it coming.
 type wire struct {
-	trace   httptrace.ClientTrace
-	attempt *guard.Attempt
+	trace      httptrace.ClientTrace
+	attempt    *guard.Attempt
+	idempotent bool
 
 	mu sync.Mutex
 	wireState
@@ -24,17 +25,18 @@ type wire struct {
 	// unanswered says that headers have gone out and nothing has come back. A
 	// base that makes a request of its own first, as for a token, gets an answer.
 	unanswered bool
-	http2      bool
 }
 
 type wireState struct {
 	traced        bool // a connection was asked for
 	connected     bool
 	resendStopped bool
+	sends         int
+	http2         bool
 }
 
-func newWire(attempt *guard.Attempt) *wire {
-	w := &wire{attempt: attempt}
+func newWire(attempt *guard.Attempt, idempotent bool) *wire {
+	w := &wire{attempt: attempt, idempotent: idempotent}
 	w.trace = httptrace.ClientTrace{GetConn: w.getConn, GotConn: w.gotConn, WroteHeaderField: w.wroteField, GotFirstResponseByte: w.answered}
 	return w
 }
@@ -55,7 +57,9 @@ func (w *wire) getConn(host string) {
 // stopResend ends the attempt if it is after a second connection for a request
 // that has gone out. The caller holds mu.
 func (w *wire) stopResend() {
-	if w.unanswered && w.host == w.sentTo {
+	// HTTP/2 resends only what a server turned away, or rejected as malformed.
+	// The latter may have been applied, which matters only to a write.
+	if w.unanswered && w.host == w.sentTo && (!w.http2 || !w.idempotent || w.sends > maxTurnedAway) {
 		w.resendStopped = true
 		w.attempt.Cancel()
 	}
@@ -80,6 +84,7 @@ func (w *wire) wroteField(name string, _ []string) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.sends++
 	w.unanswered, w.sentTo, w.http2 = true, w.host, name == ":authority"
 }
 

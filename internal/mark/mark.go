@@ -8,6 +8,8 @@ import "time"
 // classified by the mark alone, whatever else it unwraps to.
 type Mark struct { //nolint:errname // it amends an error
 	Cause error
+	// Reason, if set, is a sentinel that a catalog may have a rule for.
+	Reason error
 	// Code, if set, replaces the cause's meaning.
 	Code Code
 	// Kind, a fault.Kind, stands for that kind's general code.

@@ -81,13 +81,16 @@ func IsMultiWrap(err error) bool {
 	if len(parts) < 2 {
 		return true
 	}
-	// The format is not kept, but it is what lies between the parts' texts.
-	_, rest, _ := strings.Cut(err.Error(), fmt.Sprint(parts[0]))
+	// The format is not kept, but it is what lies around the parts' texts.
+	before, rest, _ := strings.Cut(err.Error(), fmt.Sprint(parts[0]))
 	between, _, _ := strings.Cut(rest, fmt.Sprint(parts[1]))
-	return !listing.MatchString(between)
+	return !listing.MatchString(between) && !cleaningUp.MatchString(before+between)
 }
 
-var listing = regexp.MustCompile(`^(,| [&|+] )|[;\n]|\b(and|also)\b|(?i:roll(ing)? ?back|clean ?up)`)
+var (
+	listing    = regexp.MustCompile(`^(,| [&|+] )|[;\n]|\b(and|also|after|while|original)\b`)
+	cleaningUp = regexp.MustCompile(`(?i)roll(ing)? ?back|clean ?up`)
+)
 
 // ShowsCauses reports whether err's text is known to hold that of its causes.
 func ShowsCauses(err error) bool {

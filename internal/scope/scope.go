@@ -23,9 +23,9 @@ type Request struct {
 type Transport interface {
 	// Describe returns what a log record may say about the request.
 	Describe() []slog.Attr
-	// CallerPaced reports whether an upload or a response is under way, so
-	// that the time taken says nothing about our health.
-	CallerPaced() bool
+	// Incomparable reports whether the time that the request has taken cannot be
+	// held against its operation's usual one, as during an upload or a stream.
+	Incomparable() bool
 	// Abort reports whether a panic is the transport's own signal to drop the
 	// connection, and if so heeds it.
 	Abort(panicked any) bool
@@ -55,6 +55,14 @@ func Ended(ctx context.Context) error {
 		return context.DeadlineExceeded
 	}
 	return nil
+}
+
+// HasRemoteDeadline reports whether ctx's deadline is the one that its request
+// came with, and not the program's own.
+func HasRemoteDeadline(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	request := From(ctx)
+	return ok && request != nil && deadline.Equal(request.Deadline)
 }
 
 // NewID returns 100 random bits, in an alphabet without look-alikes so that

@@ -3,9 +3,13 @@
 package usual
 
 import (
+	"context"
+	"errors"
 	"math"
 	"sync/atomic"
 	"time"
+
+	"github.com/staunch/staunch/internal/scope"
 )
 
 // Time estimates the mean and the slow tail of the durations that it sees. It
@@ -47,31 +51,49 @@ func (t *Time) Mean() time.Duration {
 	return time.Duration(mean)
 }
 
+// Leaver says how a caller gave up.
+type Leaver uint8
+
+// The ways to give up.
+const (
+	OwnDeadline    Leaver = iota // one that the program set
+	RemoteDeadline               // one that came with a request, and is not to be trusted
+	HangUp
+)
+
+// LeaverOf says how a context that has ended did so.
+func LeaverOf(ctx context.Context) Leaver {
+	switch {
+	case !errors.Is(scope.Ended(ctx), context.DeadlineExceeded):
+		return HangUp
+	case scope.HasRemoteDeadline(ctx):
+		return RemoteDeadline
+	default:
+		return OwnDeadline
+	}
+}
+
 // Below these, a wait proves nothing however fast the work usually is: a
 // scheduler or a lost packet can cost as much. A deadline states what its
 // caller considers too long, whereas people hang up for any reason.
-const (
-	shortestDeadline = 25 * time.Millisecond
-	shortestHangUp   = 250 * time.Millisecond
-	shortestUnknown  = 100 * time.Millisecond
-)
+var shortest = [...]struct{ late, overdue, unknown time.Duration }{
+	OwnDeadline:    {25 * time.Millisecond, 25 * time.Millisecond, 100 * time.Millisecond},
+	RemoteDeadline: {25 * time.Millisecond, 100 * time.Millisecond, 250 * time.Millisecond},
+	HangUp:         {250 * time.Millisecond, 250 * time.Millisecond, 250 * time.Millisecond},
+}
 
 // Overdue reports whether work that its caller gave up on had already run far
 // past its usual time.
-func (t *Time) Overdue(ran time.Duration, byDeadline bool) bool {
+func (t *Time) Overdue(ran time.Duration, leaver Leaver) bool {
 	_, tail := t.load()
-	if tail == 0 && ran < shortestUnknown {
-		return false
+	if tail == 0 {
+		return ran >= shortest[leaver].unknown
 	}
-	return t.Late(ran, byDeadline) && float32(ran) >= 4*tail
+	return ran >= shortest[leaver].overdue && float32(ran) >= 4*tail
 }
 
 // Late reports whether work that its caller gave up on had run long enough to
 // finish, as a rule.
-func (t *Time) Late(ran time.Duration, byDeadline bool) bool {
-	floor := shortestHangUp
-	if byDeadline {
-		floor = shortestDeadline
-	}
-	return ran >= floor && ran > t.Mean()
+func (t *Time) Late(ran time.Duration, leaver Leaver) bool {
+	return ran >= shortest[leaver].late && ran > t.Mean()
 }
