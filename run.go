@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/backoff"
@@ -181,6 +182,8 @@ func (s *Service) Fatal(err error) {
 		s.stage = starting
 		s.exiting.Go(func() {
 			_ = s.stop(nil) // logged, and the status is 1 either way
+			// A server that is not ours to drain may still be sending finished answers.
+			time.Sleep(500 * time.Millisecond)
 			os.Exit(1)
 		})
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/staunch/staunch/guard"
 	"github.com/staunch/staunch/observe"
 	"github.com/staunch/staunch/redact"
+	"github.com/staunch/staunch/shed"
 )
 
 // Config describes a service. Only Name is required.
@@ -31,6 +32,8 @@ type Config struct {
 	Logger *slog.Logger
 	// Observer, if set, hears of everything that happens.
 	Observer observe.Observer
+	// Shed says what the servers admit. Default: adaptive shedding.
+	Shed shed.Policy
 
 	// DrainDelay is how long the service goes on serving after it has stopped
 	// being ready, so that a load balancer can notice. Default: none.
@@ -48,6 +51,7 @@ type Service struct {
 	config   Config
 	logger   *slog.Logger
 	boundary *boundary.Boundary
+	limiter  *shed.Limiter
 
 	mu       sync.Mutex
 	guards   map[string]*guard.Guard
@@ -68,9 +72,6 @@ func New(config Config) (*Service, error) {
 	if min(config.DrainDelay, config.DrainTimeout, config.CleanupTimeout) < 0 {
 		problems = append(problems, errors.New("staunch: DrainDelay, DrainTimeout and CleanupTimeout cannot be negative"))
 	}
-	if len(problems) > 0 {
-		return nil, errors.Join(problems...)
-	}
 	config.DrainTimeout = cmp.Or(config.DrainTimeout, 20*time.Second)
 	config.CleanupTimeout = cmp.Or(config.CleanupTimeout, 5*time.Second)
 
@@ -80,6 +81,11 @@ func New(config Config) (*Service, error) {
 		slog.String("version", cmp.Or(config.Version, moduleVersion(), "unknown")),
 		slog.String("environment", cmp.Or(config.Environment, "unknown")),
 	)
+	limiter, err := shed.New(shed.Config{Policy: config.Shed, Logger: s.logger, Observer: config.Observer})
+	if err = errors.Join(append(problems, err)...); err != nil {
+		return nil, err
+	}
+	s.limiter = limiter
 	s.boundary = boundary.New(boundary.Config{Logger: s.logger, Errors: config.Errors, Observer: config.Observer, OnCorrupt: s.Fatal})
 	return s, nil
 }
@@ -129,6 +135,10 @@ func (s *Service) Logger() *slog.Logger { return s.logger }
 // Boundary returns the boundary for the service's jobs, goroutines and workers.
 // A drain waits for them.
 func (s *Service) Boundary() *boundary.Boundary { return s.boundary }
+
+// Limiter returns the limiter that the service's servers share, which also has
+// its features.
+func (s *Service) Limiter() *shed.Limiter { return s.limiter }
 
 // Guard makes the guard of one dependency. Make it once and share it: a name
 // that is taken is an error.

@@ -71,7 +71,7 @@ func (b *Boundary) Go(ctx context.Context, operation string, fn func(context.Con
 // Wait returns once no unit of work is running, or ctx ends. Either way it
 // then writes the log summaries that were pending.
 func (b *Boundary) Wait(ctx context.Context) error {
-	defer b.operations.each((*operation).summarize)
+	defer b.operations.each(func(o *operation) { o.rejections.Flush() })
 	b.mu.Lock()
 	if b.idle == nil {
 		b.idle = make(chan struct{})

@@ -40,3 +40,6 @@ func corruptionIn(err error) (found *contract.ViolationError) {
 }
 
 func exit(error) { os.Exit(1) }
+
+// refused reports whether u is new work that must not start.
+func (u *unit) refused() bool { return u.parent == nil && u.boundary.corrupt.Load() }

@@ -28,6 +28,9 @@ type Group struct {
 // the stack of each panic.
 func (b *Boundary) Group(ctx context.Context, operation string, start func(*Group)) (err error) {
 	u := b.begin(ctx, operation, false)
+	if u.refused() {
+		return u.end(errCorrupt)
+	}
 	g := &Group{catalog: b.catalog}
 	g.ctx, g.cancel = context.WithCancel(u)
 	defer g.cancel()

@@ -25,7 +25,7 @@ var messages = [...]string{
 
 func (u *unit) log(ctx context.Context, err error, v *fault.Verdict, elapsed time.Duration) {
 	level := levelOf(v.Class)
-	if !u.boundary.log.Enabled(ctx, level) || v.Rejection && !u.operation.firstRejection(v.Code) {
+	if !u.boundary.log.Enabled(ctx, level) || v.Rejection && !u.operation.rejections.First(v.Code) {
 		return
 	}
 	attrs := append(make([]slog.Attr, 0, 12),

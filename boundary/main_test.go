@@ -75,5 +75,5 @@ func untilCancelled(ctx context.Context) error {
 type transport struct{ paced bool }
 
 func (transport) Describe() []slog.Attr   { return []slog.Attr{slog.String("path", "/orders")} }
-func (t transport) CallerPaced() bool     { return t.paced }
+func (t transport) Incomparable() bool    { return t.paced }
 func (transport) Abort(panicked any) bool { return panicked == io.EOF } //nolint:errorlint // as net/http compares

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/staunch/staunch/internal/summary"
 	"github.com/staunch/staunch/internal/usual"
 )
 
@@ -14,8 +15,6 @@ const (
 	// maxOperations bounds our memory when names are made from input.
 	maxOperations = 2000
 	otherName     = "(other)"
-	// summaryEvery is how long one record speaks for rejections like it.
-	summaryEvery = 10 * time.Second
 )
 
 // operation is what a boundary remembers about one kind of work.
@@ -24,9 +23,7 @@ type operation struct {
 	name     string
 	usual    usual.Time
 
-	mu       sync.Mutex
-	unlogged map[string]int // rejections by code, since one was logged
-	summary  *time.Timer
+	rejections summary.Counter
 }
 
 type operations struct {
@@ -41,7 +38,9 @@ func (o *operations) get(b *Boundary, name string) *operation {
 		found, ok = o.byName.Load(name)
 	}
 	if !ok {
-		if found, ok = o.byName.LoadOrStore(name, &operation{boundary: b, name: name}); !ok {
+		fresh := &operation{boundary: b, name: name}
+		fresh.rejections.Report = fresh.reportRejections
+		if found, ok = o.byName.LoadOrStore(name, fresh); !ok {
 			o.count.Add(1)
 		}
 	}
@@ -54,36 +53,10 @@ func (o *operations) each(fn func(*operation)) {
 	}
 }
 
-// firstRejection reports whether a rejection gets a record of its own. If not,
-// it is counted toward a summary.
-func (o *operation) firstRejection(code string) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if _, seen := o.unlogged[code]; seen {
-		o.unlogged[code]++
-		return false
-	}
-	if o.unlogged == nil {
-		o.unlogged = map[string]int{}
-		o.summary = time.AfterFunc(summaryEvery, o.summarize)
-	}
-	o.unlogged[code] = 0
-	return true
-}
-
-func (o *operation) summarize() {
-	o.mu.Lock()
-	unlogged := o.unlogged
-	if o.unlogged = nil; unlogged != nil {
-		o.summary.Stop()
-	}
-	o.mu.Unlock()
-	ctx := context.Background()
-	for code, count := range unlogged {
-		if count > 0 && o.boundary.log.Enabled(ctx, slog.LevelWarn) {
-			o.boundary.write(ctx, time.Now(), slog.LevelWarn, "more rejections", []slog.Attr{
-				slog.String("operation", o.name), slog.String("code", code), slog.Int("count", count),
-			})
-		}
+func (o *operation) reportRejections(code string, count int) {
+	if ctx := context.Background(); o.boundary.log.Enabled(ctx, slog.LevelWarn) {
+		o.boundary.write(ctx, time.Now(), slog.LevelWarn, "more rejections", []slog.Attr{
+			slog.String("operation", o.name), slog.String("code", code), slog.Int("count", count),
+		})
 	}
 }

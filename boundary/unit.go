@@ -66,7 +66,7 @@ func (b *Boundary) begin(ctx context.Context, name string, fresh bool) *unit {
 }
 
 func (u *unit) run(fn func(context.Context) error) (err error) {
-	if u.parent == nil && u.boundary.corrupt.Load() {
+	if u.refused() {
 		return u.end(errCorrupt)
 	}
 	protect.Call(func() error { return fn(u) }, func(result error) { err = u.end(result) })

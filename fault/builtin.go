@@ -69,6 +69,14 @@ var builtinEntries = []builtinEntry{
 		"We could not confirm whether the request was carried out. Check before you repeat it.",
 		"Не удалось подтвердить, выполнен ли запрос. Проверьте результат, прежде чем повторять попытку.",
 		"Не вдалося підтвердити, чи виконано запит. Перевірте результат, перш ніж повторювати спробу.")).permanent(),
+	particular(mark.Overloaded, Unavailable, http.StatusServiceUnavailable, words(
+		"The service is busy. Try again shortly.", "Сервис перегружен. Повторите попытку чуть позже.", "Сервіс перевантажений. Спробуйте трохи пізніше.")),
+	particular(mark.DeadlineTooShort, Unavailable, http.StatusServiceUnavailable, words(
+		"The request could not be served in the time that it allows.",
+		"Запрос невозможно выполнить за отведённое время.",
+		"Запит неможливо виконати за відведений час.")),
+	particular(mark.RateLimited, ResourceExhausted, http.StatusTooManyRequests, words(
+		"Too many requests. Try again later.", "Слишком много запросов. Повторите попытку позже.", "Забагато запитів. Спробуйте пізніше.")),
 	particular(mark.RouteNotFound, NotFound, http.StatusNotFound, words(
 		"There is nothing at this address.", "По этому адресу ничего нет.", "За цією адресою нічого немає.")),
 	particular(mark.MethodNotAllowed, Unimplemented, http.StatusMethodNotAllowed, words(

@@ -16,15 +16,16 @@ type Attempt struct {
 	cancel context.CancelCauseFunc
 	caller context.Context
 
-	guard   *Guard
-	policy  *Policy
-	breaker *breaker
-	phase   phase
-	start   time.Duration
-	limit   time.Duration
-	stream  bool
-	held    bool
-	call    *call // of a stream, for Reopen
+	guard     *Guard
+	policy    *Policy
+	breaker   *breaker
+	phase     phase
+	start     time.Duration
+	limit     time.Duration
+	stream    bool
+	held      bool
+	call      *call
+	onDiscard func()
 
 	healthy      atomic.Bool // as the breaker has counted it
 	streaming    atomic.Bool
@@ -41,10 +42,10 @@ type Attempt struct {
 
 const notWaiting = -1
 
-func (c *call) newAttempt(stream bool) *Attempt {
+func (c *call) newAttempt() *Attempt {
 	a := &Attempt{
 		caller: c.ctx, guard: c.guard, policy: c.policy, breaker: c.breaker, phase: c.phase,
-		start: c.attemptStart, limit: c.attemptLimit(), stream: stream,
+		start: c.attemptStart, limit: c.attemptLimit(), stream: c.stream, call: c,
 	}
 	a.lastProgress.Store(int64(a.start))
 	a.waitingSince.Store(notWaiting)
@@ -93,6 +94,9 @@ func (a *Attempt) Hold() {
 		a.Stream() // nothing else would free a forgotten response
 	}
 }
+
+// OnDiscard sets what frees the response if a retry or a hedge replaces it.
+func (a *Attempt) OnDiscard(free func()) { a.onDiscard = free }
 
 // Cancel ends the attempt's context.
 func (a *Attempt) Cancel() { a.cancel(nil) }
@@ -186,6 +190,9 @@ func (a *Attempt) close() bool {
 		a.unwatch()
 	}
 	a.cancel(nil)
+	if a.call.cancel != nil {
+		a.call.cancel()
+	}
 	a.guard.bulkhead.release()
 	return true
 }

@@ -17,6 +17,8 @@ type timing struct {
 	// out the time in which data moved.
 	waited   time.Duration
 	timedOut bool
+	// unanswered says that a stream is open, perhaps with no word from its host.
+	unanswered bool
 }
 
 // blame is an attempt's error, judged by whose time ran out.

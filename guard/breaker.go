@@ -41,6 +41,9 @@ type breaker struct {
 	// silence is how long callers have been giving up with no answer in between.
 	silence spell
 
+	throttle   atomic.Pointer[throttle] // nil unless the host has shed lately
+	hedgeDelay hedgeDelay
+
 	current  atomic.Uint64 // a phase
 	opening  atomic.Pointer[opening]
 	outcomes window

@@ -24,6 +24,13 @@ func CallIdempotent[T any](ctx context.Context, g *Guard, fn func(context.Contex
 	return run(&c, fn)
 }
 
+// CallSafe is [CallIdempotent] for a function with no side effects. If the policy
+// has a [Hedge], two may run at once, each on a goroutine of its own; the loser's
+// context ends, and a panic comes back as a [*fault.PanicError].
+func CallSafe[T any](ctx context.Context, g *Guard, fn func(context.Context) (T, error)) (T, error) {
+	return send(ctx, g, &Exchange{Safe: true}, false, fn)
+}
+
 // Exchange describes one request of a protocol.
 type Exchange struct {
 	// Host chooses the breaker.
@@ -32,6 +39,8 @@ type Exchange struct {
 	Method string
 	// Idempotent says that the request is safe to repeat.
 	Idempotent bool
+	// Safe says that it has no side effects, and that fn may run twice at once.
+	Safe bool
 	// Keyed says that it carries an idempotency key, which makes it safe to
 	// repeat if the policy has HonoursKeys.
 	Keyed bool
@@ -48,11 +57,21 @@ type Exchange struct {
 // Send is [Call] for a function that makes exactly one request, so that an error
 // which proves that request not applied is enough to repeat it.
 func Send[T any](ctx context.Context, g *Guard, x Exchange, fn func(context.Context) (T, error)) (T, error) {
-	var c call
-	c.begin(ctx, g, &x, true)
-	return run(&c, fn)
+	return send(ctx, g, &x, true, fn)
 }
 
+func send[T any](ctx context.Context, g *Guard, x *Exchange, single bool, fn func(context.Context) (T, error)) (T, error) {
+	var c call
+	if c.begin(ctx, g, x, single); !c.hedged {
+		return run(&c, fn)
+	}
+	return drive(new(c), func(c *call) (o outcome[T]) {
+		o.value, o.err = attempt(c, fn)
+		return o
+	})
+}
+
+// run allocates nothing, which is why it is not drive.
 func run[T any](c *call, fn func(context.Context) (T, error)) (value T, err error) {
 	for {
 		if stop := c.admit(); stop != nil {

@@ -4,7 +4,8 @@
 // stacked in the wrong order, or disagree about what an error means. A [Guard]
 // reads one verdict from package fault, and applies them in one order:
 //
-//	total deadline → retry, within a budget → breaker → bulkhead → attempt timeout → the call
+//	fallback → total deadline → retry or hedge, within a budget → breaker → throttle →
+//	rate limit → bulkhead → attempt timeout → the call
 //
 // Work is repeated only if its error is transient, and it is idempotent
 // ([CallIdempotent]) or was not applied ([Call]).

@@ -21,6 +21,8 @@ var (
 	ErrNotRepeatable = errors.New("not safe to repeat")
 	ErrRetriedBelow  = errors.New("a lower layer has done the retrying")
 	ErrBreakerOpen   = errors.New("breaker open")
+	ErrThrottled     = errors.New("held back while the dependency sheds load")
+	ErrRateLimited   = errors.New("outbound rate limit reached")
 	ErrBulkheadFull  = errors.New("bulkhead full")
 )
 

@@ -31,7 +31,7 @@ type Config struct {
 }
 
 // Guard protects the calls to one dependency. It is safe for concurrent use,
-// and starts no goroutine.
+// and starts no goroutine but for hedged calls.
 type Guard struct {
 	name     string
 	catalog  *fault.Catalog
@@ -40,15 +40,18 @@ type Guard struct {
 	// Times are kept as offsets from epoch, which are cheaper to read and compare.
 	epoch time.Time
 
-	setting sync.Mutex
-	policy  atomic.Pointer[Policy]
-	tripped atomic.Pointer[stopError] // set while every host is refused by hand
-	full    atomic.Pointer[stopError]
+	setting   sync.Mutex
+	policy    atomic.Pointer[Policy]
+	tripped   atomic.Pointer[stopError] // set while every host is refused by hand
+	full      atomic.Pointer[stopError]
+	throttled atomic.Pointer[stopError]
 
-	budget   budget
-	bulkhead bulkhead
-	unnamed  breaker // for calls that name no host
-	hosts    hosts
+	budget    budget
+	bulkhead  bulkhead
+	unnamed   breaker // for calls that name no host
+	hosts     hosts
+	bucket    bucket
+	fallbacks atomic.Int64
 }
 
 // New returns a guard, or every problem with its configuration.
@@ -96,6 +99,7 @@ func (g *Guard) SetPolicy(policy Policy) error {
 	}
 	g.setting.Lock()
 	g.full.Store(g.rejection(p, ErrBulkheadFull, 0))
+	g.throttled.Store(g.rejection(p, ErrThrottled, time.Second))
 	g.policy.Store(p)
 	g.bulkhead.resize(size)
 	g.setting.Unlock()
@@ -143,6 +147,8 @@ type Stats struct {
 	InFlight, Waiting int
 	// RetriesLeft is what the budget would allow now.
 	RetriesLeft int
+	// Fallbacks counts the failures that were absorbed, from the start.
+	Fallbacks int64
 }
 
 // HostStats is one breaker, and the attempts in its window.
@@ -157,6 +163,7 @@ func (g *Guard) Stats() Stats {
 	stats := Stats{
 		Hosts:    map[string]HostStats{},
 		InFlight: int(g.bulkhead.inUse.Load()), Waiting: int(g.bulkhead.waiting.Load()),
+		Fallbacks:   g.fallbacks.Load(),
 		RetriesLeft: p.Budget.left(g.budget.peek(now, budgetSpan, 0)),
 	}
 	for b := range g.breakers {

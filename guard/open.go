@@ -13,9 +13,9 @@ import (
 //
 // Open returns the last value that fn did, beside any error.
 func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T, error)) (T, error) {
-	var c call
+	c := new(call)
 	c.begin(ctx, g, &x, true)
-	return open(&c, x.Stream, fn)
+	return drive(c, func(c *call) outcome[T] { return openAttempt(c, fn) })
 }
 
 // Reopen goes on with the call of a held stream that failed before it delivered
@@ -24,6 +24,7 @@ func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T
 func Reopen[T any](a *Attempt, cause error, fn func(*Attempt) (T, error)) (value T, err error) {
 	c, now := a.call, a.guard.now()
 	health := c.noteFailure(cause, timing{end: now, timedOut: a.timedOut.Load()})
+	c.feedThrottle(now, wasShed(cause))
 	// A stream that was merely quiet, or cut when it was old, says nothing about its host.
 	if a.close() && health == fault.Failing && !a.timedOut.Load() && now-a.start < a.limit {
 		a.breaker.revise(a.phase, now)
@@ -31,33 +32,53 @@ func Reopen[T any](a *Attempt, cause error, fn func(*Attempt) (T, error)) (value
 	if stop := c.awaitRetry(); stop != nil {
 		return value, c.finish(stop)
 	}
-	return open(c, true, fn)
+	return drive(c, func(c *call) outcome[T] { return openAttempt(c, fn) })
 }
 
-func open[T any](c *call, stream bool, fn func(*Attempt) (T, error)) (value T, err error) {
-	for {
-		if stop := c.admit(); stop != nil {
-			return value, c.finish(stop)
-		}
-		a := c.newAttempt(stream)
-		if value, err = openAttempt(c, a, fn); err == nil {
-			if stream {
-				a.call = new(*c)
-			}
-			return value, c.finish(nil)
-		}
-		stop := c.planRetry()
-		if stop == nil {
-			a.close()
-			stop = c.sleep()
-		}
-		if stop != nil {
-			return value, c.finish(stop)
+// outcome is how an attempt ended.
+type outcome[T any] struct {
+	value   T
+	err     error
+	attempt *Attempt // of Open
+}
+
+// discard frees the response of an attempt that another replaces.
+func (o *outcome[T]) discard() {
+	if a := o.attempt; a != nil {
+		if a.close(); a.onDiscard != nil {
+			a.onDiscard()
 		}
 	}
 }
 
-func openAttempt[T any](c *call, a *Attempt, fn func(*Attempt) (T, error)) (T, error) {
+// drive is run for attempts that may be held or hedged, which live on the heap.
+func drive[T any](c *call, try func(*call) outcome[T]) (T, error) {
+	var last outcome[T]
+	for {
+		if stop := c.admit(); stop != nil {
+			return last.value, c.finish(stop)
+		}
+		if c.hedged {
+			last = race(c, try)
+		} else {
+			last = try(c)
+		}
+		if last.err == nil {
+			return last.value, c.finish(nil)
+		}
+		stop := c.planRetry()
+		if stop == nil {
+			last.discard()
+			stop = c.sleep()
+		}
+		if stop != nil {
+			return last.value, c.finish(stop)
+		}
+	}
+}
+
+func openAttempt[T any](c *call, fn func(*Attempt) (T, error)) outcome[T] {
+	a := c.newAttempt()
 	defer func() {
 		if !c.settled {
 			c.breaker.withdraw(c.phase)
@@ -73,6 +94,6 @@ func openAttempt[T any](c *call, a *Attempt, fn func(*Attempt) (T, error)) (T, e
 	value, err := fn(a)
 	a.healthy.Store(err == nil)
 	now := c.guard.now()
-	c.settle(err, timing{end: now, waited: a.timeToAnswer(now), timedOut: a.timedOut.Load()})
-	return value, err
+	c.settle(err, timing{end: now, waited: a.timeToAnswer(now), timedOut: a.timedOut.Load(), unanswered: c.stream && a.streaming.Load()})
+	return outcome[T]{value, err, a}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/rate"
 )
 
 // Unlimited lifts a limit, in the fields that say so. Zero never does: it
@@ -50,10 +51,15 @@ type Policy struct {
 	// are forgotten first. Default: 10,000.
 	MaxHosts int
 
-	Backoff  Backoff
-	Budget   Budget
-	Breaker  Breaker
-	Bulkhead Bulkhead
+	// NoThrottle sends every call even while the dependency sheds most of them.
+	NoThrottle bool
+
+	Hedge     Hedge
+	RateLimit RateLimit
+	Backoff   Backoff
+	Budget    Budget
+	Breaker   Breaker
+	Bulkhead  Bulkhead
 }
 
 // Budget bounds the retries of all calls together, so that they cannot multiply
@@ -128,6 +134,8 @@ func (p Policy) resolve() (*Policy, error) {
 		MaxConcurrent: cmp.Or(p.Bulkhead.MaxConcurrent, 1024),
 		MaxWait:       cmp.Or(p.Bulkhead.MaxWait, min(50*time.Millisecond, orForever(p.Timeout)/2)),
 	}
+	p.Hedge.Share, p.Hedge.MinDelay = cmp.Or(p.Hedge.Share, 0.04), cmp.Or(p.Hedge.MinDelay, time.Millisecond)
+	p.RateLimit.MaxWait = min(cmp.Or(p.RateLimit.MaxWait, time.Second), forever)
 	b := &p.Breaker
 	b.Window = cmp.Or(b.Window, 10*time.Second)
 	b.MinCalls = cmp.Or(b.MinCalls, 20)
@@ -162,6 +170,13 @@ func (p *Policy) checkRanges() (problems []error) {
 	}
 	require(p.MaxReplayBytes >= 0, "MaxReplayBytes", positive)
 	require(p.MaxHosts >= 0, "MaxHosts", positive)
+	require(p.Hedge.Share >= 0 && p.Hedge.Share <= 0.5, "Hedge.Share", "between 0 and 0.5")
+	require(p.Hedge.MinDelay >= 0, "Hedge.MinDelay", positive)
+	require(!p.Hedge.Enabled || p.MaxAttempts != 1, "MaxAttempts", "more than 1 for a Hedge")
+	require(p.RateLimit.PerSecond == 0 || rate.Valid(p.RateLimit.PerSecond), "RateLimit.PerSecond", "positive, and at most a billion")
+	require(p.RateLimit.Burst >= 0, "RateLimit.Burst", positive)
+	require(p.RateLimit.Burst == 0 || p.RateLimit.PerSecond != 0, "RateLimit.PerSecond", "set for a Burst")
+	require(p.RateLimit.MaxWait >= 0, "RateLimit.MaxWait", positive)
 	require(p.Backoff.Base >= 0, "Backoff.Base", positive)
 	require(p.Backoff.Max >= 0, "Backoff.Max", positive)
 	require(p.Backoff.Jitter <= NoJitter, "Backoff.Jitter", "one of the named strategies")

@@ -10,7 +10,7 @@ import (
 )
 
 // call is the progress of one guarded call: admit, settle and release for each
-// attempt, awaitRetry between them, and finish. It lives on the stack.
+// attempt, awaitRetry between them, and finish. For Call it lives on the stack.
 type call struct {
 	ctx        context.Context
 	guard      *Guard
@@ -19,7 +19,11 @@ type call struct {
 	rewind     func() bool
 	repeatable bool
 	// single says that an attempt is one request, and no more.
-	single bool
+	single         bool
+	stream, hedged bool
+	// In a race: whether this is the hedge, and how to end it.
+	extra  bool
+	cancel context.CancelFunc
 
 	start, deadline time.Duration
 	attempts        int
@@ -49,14 +53,15 @@ func (c *call) begin(ctx context.Context, g *Guard, x *Exchange, single bool) {
 	p := g.policy.Load()
 	c.ctx, c.guard, c.policy, c.breaker = ctx, g, p, g.breakerOf(x.Host)
 	c.rewind, c.single, c.mayHaveApplied = x.Rewind, single, x.Preceded
-	c.repeatable = x.Idempotent || x.Keyed && p.HonoursKeys || x.Method != "" && p.declaresIdempotent(x.Method)
+	c.repeatable = x.Safe || x.Idempotent || x.Keyed && p.HonoursKeys || x.Method != "" && p.declaresIdempotent(x.Method)
+	c.stream, c.hedged = x.Stream, x.Safe && !x.Stream && p.Hedge.Enabled
 	c.start = g.now()
 	c.attemptStart, c.deadline = c.start, c.start+orForever(p.Timeout)
 }
 
 func (c *call) callerLeft() bool { return scope.Ended(c.ctx) != nil }
 
-// admit takes the attempt past the breaker and the bulkhead, or ends the call.
+// admit takes the attempt past the breaker and all that follows it, or ends the call.
 func (c *call) admit() error {
 	g := c.guard
 	if c.callerLeft() {
@@ -69,19 +74,37 @@ func (c *call) admit() error {
 	if rejection != nil {
 		return c.reject(rejection)
 	}
-	if !g.bulkhead.tryAcquire() {
-		if stop := c.queue(); stop != nil {
-			c.breaker.withdraw(c.phase)
-			return stop
-		}
+	if stop := c.takeTurn(); stop != nil {
+		c.breaker.withdraw(c.phase)
+		return stop
 	}
 	if c.attempts == 0 {
 		n := g.budget.deposit(c.attemptStart)
-		c.untimed = n > timedEachSecond && n%16 != 0 && c.policy.Breaker.SlowAfter == 0 && g.observer == nil
+		c.untimed = n > timedEachSecond && n%16 != 0 && c.policy.Breaker.SlowAfter == 0 && g.observer == nil && c.breaker.throttle.Load() == nil
 	}
 	c.attempts++
 	c.settled = false
 	return nil
+}
+
+func (c *call) takeTurn() error {
+	g := c.guard
+	if t := c.breaker.throttle.Load(); t != nil && c.throttles(t) {
+		return c.reject(g.throttled.Load())
+	}
+	if c.policy.RateLimit.PerSecond > 0 {
+		if stop := c.pace(); stop != nil {
+			return stop
+		}
+	}
+	switch {
+	case g.bulkhead.tryAcquire():
+		return nil
+	case c.extra:
+		return ErrBulkheadFull
+	default:
+		return c.queue()
+	}
 }
 
 func (c *call) queue() error {
@@ -107,8 +130,11 @@ func (c *call) settle(err error, t timing) {
 	if err != nil {
 		health = c.noteFailure(err, t)
 	}
-	if health == fault.Healthy {
+	if health == fault.Healthy && !t.unanswered {
 		c.breaker.answered(t.waited)
+	}
+	if !t.unanswered && (err == nil || !c.failed.abandoned) {
+		c.feedThrottle(t.end, health == fault.Uncounted && wasShed(err))
 	}
 	slow := c.policy.Breaker.SlowAfter > 0 && t.waited >= c.policy.Breaker.SlowAfter
 	c.settled = true
@@ -134,14 +160,17 @@ func (c *call) release() {
 }
 
 func (c *call) noteFailure(err error, t timing) fault.Health {
+	c.remember(c.breaker.blame(c.ctx, err, t))
+	c.mayHaveApplied = c.mayHaveApplied || !c.notApplied()
+	return c.failed.verdict.Health
+}
+
+func (c *call) remember(b blame) {
 	if c.failed == nil {
 		c.failed = new(failures)
 	}
-	f := c.failed
-	f.blame = c.breaker.blame(c.ctx, err, t)
-	f.byKind[f.verdict.Kind]++
-	c.mayHaveApplied = c.mayHaveApplied || !c.notApplied()
-	return f.verdict.Health
+	c.failed.blame = b
+	c.failed.byKind[b.verdict.Kind]++
 }
 
 func (c *call) notApplied() bool {
@@ -150,6 +179,11 @@ func (c *call) notApplied() bool {
 }
 
 func (c *call) finish(err error) error {
+	if stop, ok := err.(*stopError); ok && stop.RetriesSpent { //nolint:errorlint // the call made it just now
+		if request := scope.From(c.ctx); request != nil {
+			request.RetriesSpent.Store(true)
+		}
+	}
 	if g := c.guard; g.observer != nil {
 		g.observer.Observe(c.ctx, observe.Event{
 			Type: observe.Call, Name: g.name, Host: c.breaker.host,
@@ -160,7 +194,7 @@ func (c *call) finish(err error) error {
 }
 
 func (c *call) observeAttempt(took time.Duration, failed bool) {
-	event := observe.Event{Type: observe.Attempt, Name: c.guard.name, Host: c.breaker.host, Duration: took, Attempts: c.attempts}
+	event := observe.Event{Type: observe.Attempt, Name: c.guard.name, Host: c.breaker.host, Duration: took, Attempts: c.attempts, Hedge: c.extra}
 	if failed {
 		event.Verdict = c.failed.verdict
 	}

@@ -34,12 +34,17 @@ const (
 	Attempt
 	// Breaker: a breaker changed state. One breaker's changes come in order.
 	Breaker
+	// Fallback: a failure was absorbed. Verdict is that failure's.
+	Fallback
+	// Feature: a feature went off or on.
+	Feature
 )
 
 // Event is one thing that happened. It holds no error text, so no secret.
 type Event struct {
 	Type Type
-	// Name is the operation for Work, and the dependency otherwise.
+	// Name is the operation for Work, the name of a Feature, and
+	// the dependency otherwise.
 	Name string
 	// Host is set where a dependency's hosts are told apart.
 	Host string
@@ -48,8 +53,11 @@ type Event struct {
 	Duration time.Duration
 	// Attempts is the number of an Attempt, from 1, or how many a Call made.
 	Attempts int
-	// State is a breaker's new state: "closed", "open" or "half-open".
+	// State is a breaker's new state: "closed", "open" or "half-open"; or a
+	// feature's: "on" or "off"; or where a Fallback's value came from.
 	State string
+	// Hedge says that the Attempt ran beside another.
+	Hedge bool
 	// Nested says that the Work ran inside other work.
 	Nested bool
 	// Panicked says that the Work ended in a panic.

@@ -36,7 +36,7 @@ func DialOptions(g *guard.Guard) []grpc.DialOption {
 
 type client struct {
 	guard   *guard.Guard
-	methods sync.Map // whether each is declared idempotent
+	methods sync.Map // the idempotency level of each
 	known   atomic.Int64
 }
 
@@ -45,50 +45,79 @@ const maxMethods = 10_000
 
 func (c *client) begin(ctx context.Context, conn *grpc.ClientConn, method string) (context.Context, guard.Exchange) {
 	given, _ := metadata.FromOutgoingContext(ctx)
+	level := c.level(method)
 	return propagate(ctx, given), guard.Exchange{
 		Host: conn.Target(), Method: method,
-		Idempotent: c.idempotent(method),
+		Idempotent: level != descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN,
+		Safe:       level == descriptorpb.MethodOptions_NO_SIDE_EFFECTS,
 		Keyed:      strings.Trim(first(given[keyIdempotency]), `" `) != "",
 	}
 }
 
-func (c *client) idempotent(method string) bool {
+func (c *client) level(method string) descriptorpb.MethodOptions_IdempotencyLevel {
 	if declared, ok := c.methods.Load(method); ok {
-		return declared.(bool)
+		return declared.(descriptorpb.MethodOptions_IdempotencyLevel)
 	}
-	declared := declaredIdempotent(method)
+	declared := declaredLevel(method)
 	if c.known.Add(1) <= maxMethods {
 		c.methods.Store(method, declared)
 	}
 	return declared
 }
 
-func declaredIdempotent(method string) bool {
+func declaredLevel(method string) descriptorpb.MethodOptions_IdempotencyLevel {
 	name := protoreflect.FullName(strings.ReplaceAll(strings.TrimPrefix(method, "/"), "/", "."))
 	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(name) // without one, nothing is declared
 	descriptor, ok := found.(protoreflect.MethodDescriptor)
 	if !ok {
-		return false
+		return descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
 	}
 	options, _ := descriptor.Options().(*descriptorpb.MethodOptions)
-	return options.GetIdempotencyLevel() != descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
+	return options.GetIdempotencyLevel()
 }
 
 func (c *client) unary(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	ctx, exchange := c.begin(ctx, conn, method)
-	_, err := guard.Send(ctx, c.guard, exchange, func(ctx context.Context) (none struct{}, err error) {
+	exchange.Safe = exchange.Safe && c.guard.Policy().Hedge.Enabled && canRace(request, reply, options)
+	// An attempt that may race has a reply of its own, made from a blank that nobody writes.
+	var blank protoreflect.Message
+	if exchange.Safe {
+		request = proto.Clone(request.(proto.Message)) // a loser may read it after we return
+		blank = reply.(proto.Message).ProtoReflect().New()
+	}
+	answer, err := guard.Send(ctx, c.guard, exchange, func(ctx context.Context) (any, error) {
+		into := reply
+		if blank != nil {
+			into = blank.New().Interface()
+		}
 		w := &witness{trailer: noStream}
-		err = invoke(ctx, method, request, reply, conn, append(slices.Clip(options), grpc.Trailer(&w.trailer), grpc.OnFinish(w.finish))...)
-		switch {
+		switch err := invoke(ctx, method, request, into, conn, append(slices.Clip(options), grpc.Trailer(&w.trailer), grpc.OnFinish(w.finish))...); {
 		case err == nil:
-			return none, nil
+			return into, nil
 		case w.unsent(), status.Code(err) == codes.Internal && unencodable(request):
-			return none, explainUnsent(ctx, err)
+			return nil, explainUnsent(ctx, err)
 		default:
-			return none, explain(ctx, err, w.trailer)
+			return nil, explain(ctx, err, w.trailer)
 		}
 	})
+	if err == nil && blank != nil {
+		proto.Reset(reply.(proto.Message))
+		proto.Merge(reply.(proto.Message), answer.(proto.Message))
+	}
 	return forCaller(ctx, err)
+}
+
+// canRace reports whether two attempts at once would share nothing that they write.
+func canRace(request, reply any, options []grpc.CallOption) bool {
+	_, protoRequest := request.(proto.Message)
+	_, protoReply := reply.(proto.Message)
+	return protoRequest && protoReply && !slices.ContainsFunc(options, func(option grpc.CallOption) bool {
+		switch option.(type) {
+		case grpc.HeaderCallOption, grpc.TrailerCallOption, grpc.PeerCallOption, grpc.OnFinishCallOption:
+			return true
+		}
+		return false
+	})
 }
 
 // witness learns, through call options, how far an attempt got.

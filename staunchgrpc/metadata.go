@@ -17,6 +17,7 @@ const (
 	keyPushback    = "grpc-retry-pushback-ms"
 	keyApplied     = "request-applied"
 	keyRetryable   = "retryable"
+	keyCriticality = "request-criticality"
 	keyIdempotency = "idempotency-key"
 	keyReplayed    = "idempotent-replayed"
 )
@@ -28,8 +29,11 @@ func first(values []string) string {
 	return values[0]
 }
 
-// propagate adds the ids of the request in ctx, leaving the caller's own.
+// propagate adds the ids and criticality of the request in ctx, leaving the caller's own.
 func propagate(ctx context.Context, given metadata.MD) context.Context {
+	if c := scope.Criticality(ctx); c != 0 && given[keyCriticality] == nil {
+		ctx = metadata.AppendToOutgoingContext(ctx, keyCriticality, scope.CriticalityName(c))
+	}
 	request := scope.From(ctx)
 	if request == nil {
 		return ctx

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/scope"
+	"github.com/staunch/staunch/shed"
 )
 
 // Unlimited lifts a limit of [Options].
@@ -34,6 +34,13 @@ type Options struct {
 	// only if every client in the process has [DialOptions], since a status from
 	// any other looks the same. Without it, a bare status keeps only its code.
 	TrustStatuses bool
+	// Criticality ranks a call for shedding. Default: shed.Critical. A caller's
+	// request-criticality can lower that.
+	Criticality func(ctx context.Context, method string) shed.Criticality
+	// Trusted says whose request-criticality may raise it too. Default: nobody's.
+	Trusted func(context.Context) bool
+	// Exempt says which methods are never shed. Default: the standard health service's.
+	Exempt func(method string) bool
 }
 
 type server struct {
@@ -51,6 +58,9 @@ func ServerOptions(svc *staunch.Service, options *Options) []grpc.ServerOption {
 		panic("staunchgrpc: ServerOptions needs a service, and options that are not negative")
 	}
 	s.Domain, s.Timeout = cmp.Or(s.Domain, svc.Name()), cmp.Or(s.Timeout, time.Minute)
+	if s.Exempt == nil {
+		s.Exempt = func(method string) bool { return strings.HasPrefix(method, "/grpc.health.v1.Health/") }
+	}
 	return []grpc.ServerOption{grpc.ChainUnaryInterceptor(s.unary), grpc.ChainStreamInterceptor(s.stream)}
 }
 
@@ -58,6 +68,7 @@ func ServerOptions(svc *staunch.Service, options *Options) []grpc.ServerOption {
 type inbound struct {
 	request scope.Request
 	stream  bool
+	ticket  shed.Ticket
 }
 
 func (*inbound) Describe() []slog.Attr { return nil } // the operation is the method
@@ -74,6 +85,10 @@ func receive(ctx context.Context, stream bool) (context.Context, *inbound) {
 	in.request.Deadline, _ = ctx.Deadline()
 	return scope.With(ctx, &in.request), in
 }
+
+// release frees a stream's place in the limiter, which it would otherwise hold for
+// as long as its client likes.
+func (in *inbound) release() { in.ticket.Done(fault.Success) }
 
 func (in *inbound) ids() metadata.MD { return metadata.MD{keyRequestID: {in.request.ID}} }
 
@@ -99,7 +114,10 @@ func (s *server) unary(ctx context.Context, request any, info *grpc.UnaryServerI
 func (s *server) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
 	ctx, in := receive(stream.Context(), true)
 	err := s.run(ctx, in, info.FullMethod, func(ctx context.Context) error {
-		return handler(service, &serverStream{ServerStream: stream, ctx: ctx})
+		if info.IsClientStream {
+			in.release()
+		}
+		return handler(service, &serverStream{ServerStream: stream, ctx: ctx, in: in})
 	})
 	if err == nil {
 		stream.SetTrailer(in.ids())
@@ -109,13 +127,14 @@ func (s *server) stream(service any, stream grpc.ServerStream, info *grpc.Stream
 
 // run returns nil, or a status that is fit to send.
 func (s *server) run(ctx context.Context, in *inbound, method string, handle func(context.Context) error) error {
-	err := s.svc.Boundary().Do(ctx, method, func(ctx context.Context) error { return s.interpret(ctx, handle(ctx)) })
+	err := s.svc.Boundary().Do(ctx, method, func(ctx context.Context) error { return s.admit(ctx, in, method, handle) })
 	if err == nil {
 		return nil
 	}
 	catalog := s.svc.Errors()
 	// The unit was the whole call, so its word that it did nothing is ours.
 	view := publicView{Verdict: catalog.Classify(ctx, fault.FirstCall(err)), domain: s.Domain, requestID: in.request.ID}
+	view.RetriesSpent = view.RetriesSpent || in.request.RetriesSpent.Load()
 	_ = grpc.SetTrailer(ctx, trailerOf(&view.Verdict, in.request.ID)) // the client may have gone
 	if abort := decidingAbort(err, &view.Verdict); abort != nil {
 		return status.ErrorProto(fit(abort.status))
@@ -126,6 +145,27 @@ func (s *server) run(ctx context.Context, in *inbound, method string, handle fun
 		st.Code = int32(codes.DeadlineExceeded) // as the caller's own timer is about to say
 	}
 	return status.ErrorProto(st)
+}
+
+// admit runs handle, if the limiter has room for it.
+func (s *server) admit(ctx context.Context, in *inbound, method string, handle func(context.Context) error) (err error) {
+	var own shed.Criticality
+	if s.Criticality != nil {
+		own = s.Criticality(ctx, method)
+	}
+	asked := first(metadata.ValueFromIncomingContext(ctx, keyCriticality))
+	in.request.Criticality = scope.AcceptCriticality(int8(own), asked, func() bool { return s.Trusted != nil && s.Trusted(ctx) })
+	if s.Exempt(method) {
+		return s.interpret(ctx, handle(ctx))
+	}
+	if in.ticket, err = s.svc.Limiter().Admit(ctx, method); err != nil {
+		return err
+	}
+	class := fault.Bug // unless handle returns
+	defer func() { in.ticket.Done(class) }()
+	err = s.interpret(ctx, handle(ctx))
+	class = s.svc.Errors().Classify(ctx, err).Class
+	return err
 }
 
 // interpret says what a bare status means. One that is wrapped is left to the
@@ -144,48 +184,5 @@ func (s *server) interpret(ctx context.Context, err error) error {
 	default:
 		// The text alone, for the log: the classifier would read the details.
 		return &mark.Mark{Cause: errors.New(err.Error()), Kind: uint8(code)}
-	}
-}
-
-type serverStream struct {
-	grpc.ServerStream
-	ctx context.Context
-}
-
-func (s *serverStream) Context() context.Context { return s.ctx }
-
-// RecvMsg fails because of the client: it left, or sent what cannot be read.
-func (s *serverStream) RecvMsg(message any) error {
-	err := s.ServerStream.RecvMsg(message)
-	switch code := status.Code(err); {
-	case err == nil, err == io.EOF: //nolint:errorlint // a stream ends with io.EOF itself
-		return err
-	case code == codes.Internal, code == codes.ResourceExhausted:
-		return &mark.Mark{Cause: err, Code: mark.InvalidArgument}
-	default:
-		return &mark.Mark{Cause: err, Code: mark.Cancelled}
-	}
-}
-
-func (s *serverStream) SendMsg(message any) error {
-	alive := s.ctx.Err() == nil
-	return explainSend(s.ServerStream.SendMsg(message), alive)
-}
-
-func (s *serverStream) SendHeader(header metadata.MD) error {
-	alive := s.ctx.Err() == nil
-	return explainSend(s.ServerStream.SendHeader(header), alive)
-}
-
-// explainSend tells a client who left from a fault in what we tried to send. It
-// needs to know whether the call was alive before, since a fault ends it too.
-func explainSend(err error, alive bool) error {
-	switch code := status.Code(err); {
-	case err == nil:
-		return nil
-	case alive && (code == codes.Internal || code == codes.ResourceExhausted):
-		return &mark.Mark{Cause: err, Code: mark.Internal}
-	default:
-		return &mark.Mark{Cause: err, Code: mark.Cancelled}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/staunch/staunch/guard"
 	"github.com/staunch/staunch/internal/mark"
@@ -57,6 +58,7 @@ func hold(attempt *guard.Attempt, resp *http.Response, start []byte) {
 	attempt.Hold()
 	body := &heldBody{source: resp.Body, start: start, attempt: attempt}
 	resp.Body = body
+	attempt.OnDiscard(func() { body.Close() }) // or HTTP/2 never gets back the window of its unread part
 	if conn, ok := body.source.(io.Writer); ok && resp.StatusCode == http.StatusSwitchingProtocols {
 		resp.Body = &upgradedBody{body, conn}
 		// net/http has let go of the connection. The idle timeout closes it; the
@@ -82,6 +84,7 @@ type heldBody struct {
 	start   []byte
 	attempt *guard.Attempt
 	end     error
+	closed  atomic.Bool
 }
 
 func (b *heldBody) Read(p []byte) (int, error) {
@@ -109,7 +112,9 @@ func (b *heldBody) Read(p []byte) (int, error) {
 
 func (b *heldBody) Close() error {
 	// First, so that a read which this interrupts is not the dependency's fault.
-	b.attempt.Close()
+	if b.attempt.Close(); b.closed.Swap(true) {
+		return nil
+	}
 	return b.source.Close()
 }
 

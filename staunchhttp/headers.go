@@ -18,6 +18,7 @@ const (
 	headerShouldRetry  = "X-Should-Retry"
 	headerApplied      = "Request-Applied"
 	headerRetryAfter   = "Retry-After"
+	headerCriticality  = "Request-Criticality"
 	headerKey          = "Idempotency-Key"
 	headerReplayed     = "Idempotent-Replayed"
 	headerContentType  = "Content-Type"

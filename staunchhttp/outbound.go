@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -14,9 +13,9 @@ import (
 
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/guard"
+	"github.com/staunch/staunch/internal/backoff"
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/scope"
-	"github.com/staunch/staunch/internal/backoff"
 )
 
 // outbound is one request, over all its attempts.
@@ -25,16 +24,11 @@ type outbound struct {
 	original *http.Request
 	body     *replay // nil if there is none
 	transfer transfer
-	refusal  io.Closer // the body of the last attempt's error response
 }
 
 // send makes one attempt. For an error status it returns both the response and
 // an error.
 func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
-	if o.refusal != nil {
-		o.refusal.Close() // or HTTP/2 never gets back the window of its unread part
-		o.refusal = nil
-	}
 	resp, err := o.deliver(attempt)
 	if err != nil {
 		return nil, err
@@ -45,7 +39,6 @@ func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
 	}
 	if resp.StatusCode >= http.StatusBadRequest {
 		start, _ := holdBody(attempt, resp, maxErrorBody) // the status is the answer, even if the body breaks off
-		o.refusal = resp.Body
 		return resp, readAnswer(resp, start)
 	}
 	if o.transfer == wholeTransfer {
@@ -104,6 +97,9 @@ func outboundHeader(ctx context.Context, original http.Header) http.Header {
 		if given, ok := parseCount(first(h, headerTimeout), time.Millisecond); !ok || left < given {
 			h[headerTimeout] = []string{formatCount(left, time.Millisecond)}
 		}
+	}
+	if c := scope.Criticality(ctx); c != 0 && h[headerCriticality] == nil {
+		h[headerCriticality] = []string{scope.CriticalityName(c)}
 	}
 	request := scope.From(ctx)
 	if request == nil {

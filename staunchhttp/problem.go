@@ -40,7 +40,7 @@ func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdi
 	if v.RetryAfter > 0 {
 		h.Set(headerRetryAfter, formatCount(v.RetryAfter, time.Second))
 	}
-	if v.RetriesSpent {
+	if v.RetriesSpent || v.Transient && in.request.RetriesSpent.Load() {
 		h.Set(headerShouldRetry, "false")
 	}
 	if v.Refused() {

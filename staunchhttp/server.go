@@ -15,6 +15,7 @@ import (
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/protect"
 	"github.com/staunch/staunch/internal/scope"
+	"github.com/staunch/staunch/shed"
 )
 
 // Unlimited switches [Options.StallTimeout] off.
@@ -32,6 +33,14 @@ type Options struct {
 	// or whose client stops sending or receiving. A response that has been
 	// flushed may be quiet for any time. Default: 1 minute. May be Unlimited.
 	StallTimeout time.Duration
+	// Criticality ranks a request for shedding. Default: shed.Critical. A caller's
+	// Request-Criticality header can lower that.
+	Criticality func(*http.Request) shed.Criticality
+	// Trusted says whose header may raise it too. Default: nobody's.
+	Trusted func(*http.Request) bool
+	// Exempt says which requests are never shed. Default: a GET or HEAD of a usual
+	// health or metrics path, such as /healthz, /ready or /metrics.
+	Exempt func(*http.Request) bool
 	// MaxJSONBytes bounds a body for [ReadJSON]. Default: 10 MiB.
 	MaxJSONBytes int64
 	// MaxJSONDepth bounds its nesting. Default: 100.
@@ -44,11 +53,12 @@ type server struct {
 	Options
 	boundary *boundary.Boundary
 	catalog  *fault.Catalog
+	limiter  *shed.Limiter
 	next     http.Handler
 }
 
 // Server makes each request to next a unit of work of svc: with a request id,
-// the caller's deadline, recovery from panics, and one log record if it fails.
+// the caller's deadline, load shedding, recovery from panics, and one log record if it fails.
 // nil selects the default options; negative ones panic, as a bad pattern does in
 // a ServeMux.
 func Server(svc *staunch.Service, next http.Handler, options *Options) http.Handler {
@@ -59,7 +69,10 @@ func Server(svc *staunch.Service, next http.Handler, options *Options) http.Hand
 	o.StallTimeout = cmp.Or(o.StallTimeout, defaultOptions.StallTimeout)
 	o.MaxJSONBytes = cmp.Or(o.MaxJSONBytes, defaultOptions.MaxJSONBytes)
 	o.MaxJSONDepth = cmp.Or(o.MaxJSONDepth, defaultOptions.MaxJSONDepth)
-	return &server{Options: o, boundary: svc.Boundary(), catalog: svc.Errors(), next: next}
+	if o.Exempt == nil {
+		o.Exempt = isProbe
+	}
+	return &server{Options: o, limiter: svc.Limiter(), boundary: svc.Boundary(), catalog: svc.Errors(), next: next}
 }
 
 // inbound is one request, as it passes through a server.
@@ -70,6 +83,7 @@ type inbound struct {
 	writer   writer
 	body     requestBody
 	watch    stallWatch
+	ticket   shed.Ticket
 	id       [1]string
 	aborted  atomic.Bool
 	// handlers counts the HandlerFuncs that the request is inside.
@@ -103,6 +117,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	route, next := s.route(r)
 	served := false
 	err := s.boundary.Do(ctx, route, func(ctx context.Context) error {
+		if err := in.admit(ctx, route, outer); err != nil {
+			return err
+		}
+		defer in.release()
 		served = true
 		r := r.WithContext(ctx)
 		if in.body.ReadCloser != nil {
@@ -117,7 +135,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	})
 	if !served {
 		verdict := s.catalog.Classify(ctx, err)
-		verdict.Effect = fault.WorkNotApplied
+		if in.handlers.Load() == 0 {
+			verdict.Effect = fault.WorkNotApplied
+		}
 		in.answer(&in.writer, r, &verdict)
 	} else if err != nil || in.aborted.Load() {
 		// serve has answered every error that could be answered.

@@ -101,7 +101,9 @@ func (s *stallWatch) note(a activity, change int32) {
 // stream lets the handler be quiet for as long as it likes.
 func (s *stallWatch) stream() {
 	if s != nil {
-		s.streaming.Store(true)
+		if !s.streaming.Swap(true) {
+			s.in.release() // a stream would hold its place for as long as its client likes
+		}
 	}
 }
 

@@ -77,6 +77,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		out.body = newReplay(req, t.guard.Policy().MaxReplayBytes, exchange.Stream)
 		exchange.Rewind = out.body.rewind
 		defer out.body.finish()
+	} else {
+		exchange.Safe = safe(req.Method)
 	}
 
 	resp, err := guard.Open(req.Context(), t.guard, exchange, out.send)

@@ -26,7 +26,7 @@ func overHTTP(name string, layers httpLayers) contender {
 		cleanup(base.CloseIdleConnections)
 		address := server.URL + "/ping"
 		return func() bool {
-			resp := must(client.Get(address))
+			resp := must(client.Get(address)) //nolint:bodyclose // on the next line
 			defer resp.Body.Close()
 			must(io.Copy(io.Discard, resp.Body))
 			return resp.StatusCode == http.StatusOK

@@ -17,8 +17,8 @@ var repository = os.DirFS("../..")
 
 // A package may import from its own layer and those before it.
 var layers = [][]string{
-	{"fault", "sqlfault", "redact", "contract", "observe", "dictionary", "internal/accept", "internal/mark", "internal/scope", "internal/usual", "internal/protect", "internal/backoff", "internal/strictjson", "internal/testkit", "internal/project"},
-	{"boundary", "guard"},
+	{"fault", "sqlfault", "redact", "contract", "observe", "dictionary", "internal/accept", "internal/rate", "internal/evict", "internal/summary", "internal/mark", "internal/scope", "internal/usual", "internal/protect", "internal/backoff", "internal/strictjson", "internal/testkit", "internal/project"},
+	{"boundary", "guard", "shed"},
 	{"chaos"},
 	{"."},
 	{"staunchhttp", "staunchtest"},

@@ -6,15 +6,20 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 )
 
-// Request does not change once it is in a context.
+// Request does not change once its work has begun, but for RetriesSpent.
 type Request struct {
 	ID    string
 	Trace Trace
 	// Deadline is the one that a remote caller set, or zero.
-	Deadline time.Time
+	Deadline    time.Time
+	Criticality int8
+	// RetriesSpent says that a guard has given up on a call of this request. It
+	// reaches the caller even if the handler drops that call's error.
+	RetriesSpent atomic.Bool
 	// Transport is nil for work that no transport received.
 	Transport Transport
 }

@@ -1,0 +1,276 @@
+package shed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/backoff"
+	"github.com/staunch/staunch/internal/evict"
+	"github.com/staunch/staunch/internal/mark"
+	"github.com/staunch/staunch/observe"
+	"github.com/staunch/staunch/redact"
+)
+
+// Policy says what a limiter admits. The zero Policy is fit for production.
+type Policy struct {
+	// Disabled switches adaptive shedding off.
+	Disabled bool
+	// MaxConcurrent, if set, is a fixed limit on the requests in flight, which
+	// applies whether or not Disabled is set. Sheddable ones may fill 70% of it,
+	// and SheddablePlus ones 85%.
+	MaxConcurrent int
+}
+
+// Config describes a limiter. A staunch.Service makes its own.
+type Config struct {
+	Policy Policy
+	// Logger is told when a feature goes off or on. Default: slog.Default().
+	Logger *slog.Logger
+	// Observer, if set, hears of that too.
+	Observer observe.Observer
+}
+
+// Limiter admits or refuses the requests of one service. It is safe for
+// concurrent use, and starts no goroutine.
+type Limiter struct {
+	logger   *slog.Logger
+	observer observe.Observer
+	epoch    time.Time
+	pressure pressure
+
+	mu       sync.Mutex
+	policy   Policy
+	routes   map[string]*route
+	inFlight int
+	refused  int64
+	jam      *congestion // nil while no route has a queue
+	features map[string]*Feature
+}
+
+// New returns a limiter.
+func New(config Config) (*Limiter, error) {
+	l := &Limiter{
+		logger:   slog.New(redact.Handler(cmp.Or(config.Logger, slog.Default()).Handler())),
+		observer: config.Observer, epoch: time.Now(), routes: map[string]*route{}, features: map[string]*Feature{},
+	}
+	if err := l.SetPolicy(config.Policy); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// SetPolicy changes the policy, and keeps what has been measured.
+func (l *Limiter) SetPolicy(policy Policy) error {
+	if policy.MaxConcurrent < 0 {
+		return errors.New("shed: MaxConcurrent cannot be negative")
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.policy = policy
+	return nil
+}
+
+// seconds is time as the estimates use it: since the limiter's epoch, or a span.
+type seconds = float64
+
+func (l *Limiter) now() seconds { return time.Since(l.epoch).Seconds() }
+
+// request is what admission knows about a request.
+type request struct {
+	ctx         context.Context
+	criticality Criticality
+	// timeLeft is infinite if there is no deadline.
+	timeLeft seconds
+}
+
+// Ticket is a request's place in a limiter. The zero Ticket holds none.
+type Ticket struct {
+	limiter *Limiter
+	ctx     context.Context
+	route   *route
+	serial  uint64
+	start   seconds
+	probe   *probe // if the request is one that it measures
+	done    bool
+}
+
+// worthYielding is the least usual time at which a route's queue for the CPU is
+// looked for. Below it, refusing a request costs about as much as serving it.
+const worthYielding seconds = 200e-6
+
+// Admit decides on a request, by its route and the deadline and criticality in
+// ctx. It never waits for a place. A refusal is transient, and not applied.
+func (l *Limiter) Admit(ctx context.Context, route string) (Ticket, error) {
+	now := l.now()
+	req := request{ctx: ctx, criticality: CriticalityOf(ctx), timeLeft: math.Inf(1)}
+	if deadline, ok := ctx.Deadline(); ok {
+		req.timeLeft = deadline.Sub(l.epoch).Seconds() - now
+	}
+	l.mu.Lock()
+	ticket, why := l.admit(now, route, &req)
+	yield := why == nil && !l.policy.Disabled && ticket.route.base >= worthYielding
+	l.mu.Unlock()
+	if why != nil {
+		return Ticket{}, why.refusal()
+	}
+	// When the CPU is what is short, requests queue in the scheduler, before any
+	// code sees them. Going to the back of that queue moves it inside the limiter.
+	if yield {
+		runtime.Gosched()
+	}
+	return ticket, nil
+}
+
+// reason is why a request is refused.
+type reason struct {
+	text string
+	code mark.Code
+}
+
+var (
+	overLimit    = &reason{"the service is overloaded", mark.Overloaded}
+	overFixed    = &reason{"too many requests in flight", mark.Overloaded}
+	routeStalled = &reason{"the route has stopped answering in time", mark.Overloaded}
+	tooShort     = &reason{"the deadline is shorter than any recent request took", mark.DeadlineTooShort}
+)
+
+func (r *reason) Error() string { return r.text }
+
+func (r *reason) refusal() error {
+	m := &mark.Mark{Cause: r, Code: r.code, Effect: mark.WorkNotApplied, Uncounted: true, Rejection: true}
+	if m.Deliberate = r == tooShort; !m.Deliberate {
+		// Retry-After has whole seconds; this rounds up to one, two or three.
+		m.RetryAfter = backoff.Between(200*time.Millisecond, 3*time.Second)
+	}
+	return m
+}
+
+var fixedShares = [ranks]float64{0.7, 0.85, 1, 1}
+
+func (l *Limiter) admit(now seconds, name string, req *request) (Ticket, *reason) {
+	r := l.routeNamed(name)
+	if why := l.refuse(now, r, req); why != nil {
+		if l.refused++; why == overLimit || why == overFixed {
+			l.pressure.note(now)
+		}
+		return Ticket{}, why
+	}
+	l.inFlight++
+	ticket := Ticket{limiter: l, ctx: req.ctx, route: r, serial: r.begin(now, req), start: now}
+	if r.queued {
+		ticket.probe = l.jam.begin(now, r)
+	}
+	return ticket, nil
+}
+
+func (l *Limiter) refuse(now seconds, r *route, req *request) *reason {
+	if fixed := float64(l.policy.MaxConcurrent); fixed > 0 && float64(l.inFlight) >= fixed*fixedShares[req.criticality.rank()] {
+		return overFixed
+	}
+	if l.policy.Disabled {
+		return nil
+	}
+	if l.jam != nil && l.jam.review(now) {
+		l.jam = nil
+	}
+	switch {
+	case r.tooShort(now, req):
+		return tooShort
+	case r.stalled(now, req):
+		return routeStalled
+	case r.queued && !l.jam.admits(now, r, req):
+		return overLimit
+	}
+	return nil
+}
+
+// maxRoutes bounds our memory when names are made from input.
+const maxRoutes = 2000
+
+func (l *Limiter) routeNamed(name string) *route {
+	r := l.routes[name]
+	if r == nil {
+		// A route that is forgotten in use lives on in its tickets, and does no harm.
+		evict.MakeRoom(l.routes, name, maxRoutes, func(a, b *route) int {
+			return cmp.Or(cmp.Compare(min(a.samples, convincingRun), min(b.samples, convincingRun)), cmp.Compare(a.lastEnd, b.lastEnd))
+		})
+		r = new(route)
+		l.routes[strings.Clone(name)] = r
+	}
+	return r
+}
+
+// Done gives the place back when the request has been answered, or has become a
+// stream. class is that of its error, if it had one. Only the first call counts.
+func (t *Ticket) Done(class fault.Class) {
+	l := t.limiter
+	if l == nil {
+		return
+	}
+	now := l.now()
+	s := sample{serial: t.serial, took: now - t.start, failed: class >= fault.Failure, late: t.ctx.Err() != nil}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !t.done {
+		t.done = true
+		l.finish(now, t, s)
+	}
+}
+
+// sample is a request that has ended.
+type sample struct {
+	serial uint64
+	took   seconds
+	failed bool
+	// late says that its caller had gone.
+	late bool
+}
+
+func (l *Limiter) finish(now seconds, t *Ticket, s sample) {
+	r := t.route
+	l.inFlight--
+	queueing := r.end(now, s)
+	if t.probe != nil {
+		t.probe.end(t.start, s)
+	}
+	switch {
+	case r.queued:
+		l.jam.end(now, r, s)
+	case !queueing || l.inFlight < convincingRun || l.policy.Disabled:
+	case l.jam == nil:
+		l.jam = newCongestion(now, r)
+	default:
+		l.jam.join(now, r, s)
+	}
+}
+
+// Stats is a limiter at one moment.
+type Stats struct {
+	InFlight int
+	// Limit is the adaptive limit on the routes that have a queue, or 0 if none has.
+	Limit int
+	// Refused counts from the start.
+	Refused int64
+}
+
+// Stats returns a snapshot.
+func (l *Limiter) Stats() Stats {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	stats := Stats{InFlight: l.inFlight, Refused: l.refused}
+	if l.jam != nil && l.jam.review(l.now()) {
+		l.jam = nil
+	}
+	if l.jam != nil && !l.policy.Disabled {
+		stats.Limit = int(l.jam.limit(l.jam.service, &request{timeLeft: math.Inf(1)}))
+	}
+	return stats
+}

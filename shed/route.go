@@ -1,0 +1,206 @@
+package shed
+
+import (
+	"context"
+	"math"
+)
+
+const (
+	// convincingRun is how many requests in a row must be slow to suggest a queue.
+	// Chance makes some slow, and a mix of work makes many, but only a queue
+	// leaves none quick.
+	convincingRun = 6
+	// shortestWait is the least delay that is told from noise.
+	shortestWait seconds = 2e-3
+	// memory is how many requests the means go back.
+	memory = 256
+	// baseDoubling is how slowly the base follows latency upward, so that a queue
+	// cannot pass for the new normal.
+	baseDoubling seconds = 300
+	epochLength  seconds = 10
+)
+
+// route learns how long one kind of request takes when it does not wait, and
+// notices when that stops being so.
+type route struct {
+	inFlight int
+	admitted uint64
+
+	samples      int
+	mean, square float64 // of recent latencies
+	// base is about the lowest recent mean, and spread the squared coefficient of
+	// variation that went with it.
+	base, spread float64
+	lastEnd      seconds
+	// The time between answers, lately and over a long memory.
+	gap, usualGap seconds
+
+	epochEnd seconds
+	extremes [3]extremes // of this epoch and the two before
+
+	newestQuick uint64 // the serial of the newest request that was not slow
+	unheardOf   int    // slower than any in the last epochs, in a row
+
+	// The state of the stall check.
+	sinceInTime int
+	witness     witness
+	lastTrial   seconds
+
+	// While queued, the route is part of the limiter's congestion, which keeps these.
+	queued  bool
+	service seconds // the time that a request takes without waiting
+	excess  seconds // the recent mean of what it takes beyond that
+	// doubted says that base came from a guess that the work had become slower.
+	doubted bool
+}
+
+type extremes struct {
+	count             int
+	quickest, slowest seconds
+}
+
+// witness is a request before which several others went unanswered.
+type witness struct {
+	ctx    context.Context
+	serial uint64
+	start  seconds
+	ended  bool
+}
+
+func (r *route) begin(now seconds, req *request) (serial uint64) {
+	r.inFlight++
+	r.admitted++
+	if r.sinceInTime++; r.sinceInTime == convincingRun {
+		r.witness = witness{ctx: req.ctx, serial: r.admitted, start: now}
+	}
+	return r.admitted
+}
+
+// slow is the latency past which a request has probably waited.
+func (r *route) slow() seconds { return r.base + max(r.base/2, shortestWait) }
+
+// end learns from a request, and reports whether it shows that a queue has formed.
+func (r *route) end(now seconds, s sample) (queueing bool) {
+	r.inFlight--
+	elapsed := now - r.lastEnd
+	r.lastEnd = now
+	if !s.late && !s.failed {
+		r.sinceInTime, r.witness = 0, witness{}
+	} else if s.serial == r.witness.serial {
+		r.witness.ended = true
+		if !s.late { // its context will end now, and prove nothing
+			r.sinceInTime, r.witness = 0, witness{}
+		}
+	}
+	// A request that was cut short says nothing of how long the work takes.
+	if (s.late || s.failed) && (r.samples == 0 || s.took <= r.slow()) {
+		return false
+	}
+	queueing = r.showsQueue(now, s) && !s.failed
+	r.learn(elapsed, s.took)
+	return queueing
+}
+
+func (r *route) showsQueue(now seconds, s sample) bool {
+	r.age(now)
+	e := &r.extremes[0]
+	if e.count++; e.count == 1 || s.took < e.quickest {
+		e.quickest = s.took
+	}
+	e.slowest = max(e.slowest, s.took)
+
+	// Where some requests pass the queue by, as cache hits do, a run of slow ones
+	// never comes. The rest then become slower than any before.
+	slow := s.took > r.slow() && r.samples > 0
+	if record := max(r.extremes[1].slowest, r.extremes[2].slowest); slow && record > 0 && s.took > 1.5*record {
+		r.unheardOf++
+	} else if s.took >= r.base {
+		r.unheardOf = 0
+	}
+	if !slow {
+		r.newestQuick = max(r.newestQuick, s.serial)
+		return false
+	}
+	return s.serial >= r.newestQuick+convincingRun || r.unheardOf >= 2*convincingRun
+}
+
+func (r *route) age(now seconds) {
+	for i := 0; now >= r.epochEnd && i < len(r.extremes); i++ {
+		r.extremes = [3]extremes{{}, r.extremes[0], r.extremes[1]}
+		r.epochEnd += epochLength
+	}
+	if now >= r.epochEnd {
+		r.epochEnd = now + epochLength
+	}
+}
+
+func (r *route) learn(elapsed, took seconds) {
+	if r.samples = min(r.samples+1, memory); r.samples > 1 {
+		r.gap += (elapsed - r.gap) / float64(min(r.samples-1, 16))
+		r.usualGap += (elapsed - r.usualGap) / float64(r.samples-1)
+	}
+	if r.queued {
+		return
+	}
+	r.mean += (took - r.mean) / float64(r.samples)
+	r.square += (took*took - r.square) / float64(r.samples)
+	r.base += r.base * min(elapsed, 1) * math.Ln2 / baseDoubling
+	if r.samples < memory || r.mean < r.base {
+		r.base, r.spread = r.mean, max(0, r.square/max(r.mean*r.mean, 1e-18)-1)
+	}
+}
+
+// unloaded undoes the bias of base, which is the lowest of many noisy means.
+func (r *route) unloaded() seconds {
+	if r.samples < memory {
+		return r.base
+	}
+	return r.base * (1 + 0.1*math.Sqrt(r.spread))
+}
+
+// tooShort reports whether no recent request would have met this one's deadline.
+// With nothing recent to go by it says no, so a route that has become quicker is
+// found out.
+func (r *route) tooShort(now seconds, req *request) bool {
+	if req.timeLeft >= r.base {
+		return false
+	}
+	r.age(now)
+	count := 0
+	for _, e := range r.extremes[:2] {
+		if count += e.count; e.count > 0 && e.quickest <= req.timeLeft {
+			return false
+		}
+	}
+	return count >= convincingRun
+}
+
+// stalled reports whether a route that used to answer in time has kept several
+// callers waiting until they left, with no answer to anyone since. No request
+// need end for that to show. While the route's work drains it admits a trickle,
+// and one answer in time clears it.
+func (r *route) stalled(now seconds, req *request) bool {
+	w := &r.witness
+	if w.ctx == nil || r.samples == 0 || r.inFlight < convincingRun {
+		return false
+	}
+	silence := now - w.start
+	if silence <= r.slow() || !w.ended && w.ctx.Err() == nil {
+		return false
+	}
+	// A caller with no deadline may be a long poll, whose handler ends when it
+	// leaves. Work that runs on after its caller is no long poll.
+	if req.timeLeft > silence && (w.ended || !math.IsInf(req.timeLeft, 1)) {
+		return false
+	}
+	return !r.trial(now)
+}
+
+// trial reports whether it is time to let one request find out.
+func (r *route) trial(now seconds) bool {
+	due := now-r.lastTrial >= max(r.slow(), 0.1)
+	if due {
+		r.lastTrial = now
+	}
+	return due
+}
