@@ -70,3 +70,21 @@ func TestCorruptionEndsALoop(t *testing.T) {
 		t.Errorf("Loop = %v, after %d items", err, handled)
 	}
 }
+
+func TestCorruptionRefusesANewGroupButNotOneInsideWorkInFlight(t *testing.T) {
+	r, started := newRig(t), 0
+	b := boundary.New(boundary.Config{Logger: r.Logger(), OnCorrupt: func(error) {}})
+	start := func(*boundary.Group) { started++ }
+	inFlight := b.Do(t.Context(), "in flight", func(ctx context.Context) error {
+		_ = b.Do(ctx, "audit", corrupting)
+		return b.Group(ctx, "nested", start)
+	})
+	v := r.catalog.Classify(t.Context(), b.Group(t.Context(), "new", start))
+	if inFlight != nil || started != 1 || v.Code != "unavailable" || v.Effect != fault.CallNotApplied {
+		t.Errorf("in flight: %v; %d groups started; the new one: %+v", inFlight, started, v)
+	}
+	if err := b.Wait(t.Context()); err != nil {
+		t.Error(err)
+	}
+	r.expect(t, "ERROR audit internal", "ERROR new unavailable")
+}

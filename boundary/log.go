@@ -25,11 +25,11 @@ var messages = [...]string{
 
 func (u *unit) log(ctx context.Context, err error, v *fault.Verdict, elapsed time.Duration) {
 	level := levelOf(v.Class)
-	if !u.boundary.log.Enabled(ctx, level) || v.Rejection && !u.operation.rejections.First(v.Code) {
+	if !u.boundary.log.Enabled(ctx, level) || v.Rejection && !u.identity().operation.rejections.First(v.Code) {
 		return
 	}
 	attrs := append(make([]slog.Attr, 0, 12),
-		slog.String("operation", u.name),
+		slog.String("operation", u.identity().name),
 		slog.String("code", v.Code),
 		slog.String("class", v.Class.String()),
 		slog.Duration("duration", elapsed),

@@ -21,12 +21,13 @@ import (
 // unit is one piece of work, and the context that it runs under.
 type unit struct {
 	context.Context
-	boundary  *Boundary
-	parent    *unit
-	request   *scope.Request
-	name      string
-	operation *operation
-	start     time.Time
+	boundary *Boundary
+	parent   *unit
+	request  *scope.Request
+	start    time.Time
+
+	begunAs identity
+	renamed atomic.Pointer[identity]
 
 	reported atomic.Pointer[loggedError] // the gravest error given to Report
 
@@ -56,7 +57,7 @@ func unitOf(ctx context.Context) *unit {
 // begin starts a unit, which belongs to the request in ctx unless it is fresh.
 func (b *Boundary) begin(ctx context.Context, name string, fresh bool) *unit {
 	b.running.Add(1)
-	u := &unit{Context: ctx, boundary: b, name: name, operation: b.operations.get(b, name), start: time.Now()}
+	u := &unit{Context: ctx, boundary: b, begunAs: b.identify(name), start: time.Now()}
 	if u.request = scope.From(ctx); u.request == nil || fresh {
 		u.request = &scope.Request{ID: scope.NewID()}
 	} else if parent := unitOf(ctx); parent != nil && parent.request.ID == u.request.ID {
@@ -89,7 +90,7 @@ func (u *unit) end(err error) error {
 		result, err = graver(result, logged), logged
 	}
 	if result == nil && u.Err() == nil {
-		u.operation.usual.Observe(elapsed)
+		u.identity().operation.usual.Observe(elapsed)
 	}
 	if u.boundary.observer != nil {
 		u.observe(result, elapsed)
@@ -106,7 +107,7 @@ func graver(earlier, later *loggedError) *loggedError {
 }
 
 func (u *unit) observe(result *loggedError, elapsed time.Duration) {
-	event := observe.Event{Type: observe.Work, Name: u.name, Duration: elapsed, Nested: u.parent != nil}
+	event := observe.Event{Type: observe.Work, Name: u.identity().name, Duration: elapsed, Nested: u.parent != nil}
 	if result != nil {
 		event.Verdict = result.verdict
 		event.Panicked = result.Code != mark.Cancelled && len(panicsIn(result)) > 0
@@ -147,10 +148,10 @@ func (u *unit) settle(ctx context.Context, err error, elapsed time.Duration) *lo
 // overdue reports whether the work had hung before its caller left.
 func (u *unit) overdue(ctx context.Context, elapsed time.Duration) bool {
 	ended, transport := scope.Ended(ctx), u.request.Transport
-	if ended == nil || !u.operation.usual.Known() || transport != nil && transport.Incomparable() {
+	if ended == nil || !u.identity().operation.usual.Known() || transport != nil && transport.Incomparable() {
 		return false
 	}
-	return u.operation.usual.Overdue(elapsed, usual.LeaverOf(ctx))
+	return u.identity().operation.usual.Overdue(elapsed, usual.LeaverOf(ctx))
 }
 
 // Report ends the current unit of work's story with err, for code that must
