@@ -46,17 +46,21 @@ type Options struct {
 type server struct {
 	Options
 	svc *staunch.Service
+	// backstop says that Timeout is the default, which tells nothing of how long
+	// a caller will wait.
+	backstop bool
 }
 
-// ServerOptions makes each call a unit of work of svc: with a request id,
-// recovery from panics, a status from the catalog, and one log record if it
-// fails. Put them before other chained interceptors, so that those are covered
-// too. nil selects the default options; negative ones panic.
+// ServerOptions makes each call a unit of work of svc: with a request id, load
+// shedding, recovery from panics, a status from the catalog, and one log record
+// if it fails. Put them before other chained interceptors, so that those are
+// covered too. nil selects the default options; negative ones panic.
 func ServerOptions(svc *staunch.Service, options *Options) []grpc.ServerOption {
 	s := &server{Options: *cmp.Or(options, &Options{}), svc: svc}
 	if svc == nil || s.Timeout < Unlimited {
 		panic("staunchgrpc: ServerOptions needs a service, and options that are not negative")
 	}
+	s.backstop = s.Timeout == 0
 	s.Domain, s.Timeout = cmp.Or(s.Domain, svc.Name()), cmp.Or(s.Timeout, time.Minute)
 	if s.Exempt == nil {
 		s.Exempt = func(method string) bool { return strings.HasPrefix(method, "/grpc.health.v1.Health/") }
@@ -69,6 +73,8 @@ type inbound struct {
 	request scope.Request
 	stream  bool
 	ticket  shed.Ticket
+	// patience ends when an answer would no longer be of use.
+	patience context.Context
 }
 
 func (*inbound) Describe() []slog.Attr { return nil } // the operation is the method
@@ -83,7 +89,8 @@ func receive(ctx context.Context, stream bool) (context.Context, *inbound) {
 		in.request.Trace = scope.ParseTrace(parents, metadata.ValueFromIncomingContext(ctx, keyTracestate))
 	}
 	in.request.Deadline, _ = ctx.Deadline()
-	return scope.With(ctx, &in.request), in
+	in.patience = scope.With(ctx, &in.request)
+	return in.patience, in
 }
 
 // release frees a stream's place in the limiter, which it would otherwise hold for
@@ -98,6 +105,9 @@ func (s *server) unary(ctx context.Context, request any, info *grpc.UnaryServerI
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.Timeout)
 		defer cancel()
+		if !s.backstop {
+			in.patience = ctx
+		}
 	}
 	err = s.run(ctx, in, info.FullMethod, func(ctx context.Context) (err error) {
 		response, err = handler(ctx, request)
@@ -158,7 +168,7 @@ func (s *server) admit(ctx context.Context, in *inbound, method string, handle f
 	if s.Exempt(method) {
 		return s.interpret(ctx, handle(ctx))
 	}
-	if in.ticket, err = s.svc.Limiter().Admit(ctx, method); err != nil {
+	if in.ticket, err = s.svc.Limiter().Admit(in.patience, method); err != nil {
 		return err
 	}
 	class := fault.Bug // unless handle returns

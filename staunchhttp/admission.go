@@ -26,10 +26,12 @@ func isProbe(r *http.Request) bool {
 	return false
 }
 
-func (s *server) criticality(r *http.Request) int8 {
+func (s *server) criticality(r *http.Request, outer *inbound) int8 {
 	var own int8
 	if s.Criticality != nil {
 		own = int8(s.Criticality(r))
+	} else if outer != nil {
+		own = outer.request.Criticality
 	}
 	return scope.AcceptCriticality(own, first(r.Header, headerCriticality), func() bool { return s.Trusted != nil && s.Trusted(r) })
 }
@@ -37,11 +39,11 @@ func (s *server) criticality(r *http.Request) int8 {
 // admit runs inside the boundary, which catches a panic in the options' functions.
 func (in *inbound) admit(ctx context.Context, route string, outer *inbound) (err error) {
 	s, r := in.server, in.original
-	in.request.Criticality = s.criticality(r)
+	in.request.Criticality = s.criticality(r, outer)
 	if s.limiter == nil || outer != nil && outer.server.limiter == s.limiter || s.Exempt(r) {
 		return nil
 	}
-	if route == r.Method {
+	if route == knownMethod(r.Method) {
 		route += " " + pathFamily(r.URL.Path)
 	}
 	in.ticket, err = s.limiter.Admit(ctx, route)
@@ -69,8 +71,13 @@ func pathFamily(path string) string {
 // release gives the request's place in the limiter back.
 func (in *inbound) release() {
 	class := fault.Success
-	if in.writer.failed.Load() {
+	switch status := in.writer.status.Load(); {
+	case status >= http.StatusInternalServerError, in.aborted.Load():
 		class = fault.Failure
+	case status == statusClientClosed:
+		class = fault.Cancelled
+	case status >= http.StatusBadRequest:
+		class = fault.Outcome
 	}
 	in.ticket.Done(class)
 }

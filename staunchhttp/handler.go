@@ -1,6 +1,7 @@
 package staunchhttp
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/staunch/staunch/boundary"
@@ -28,6 +29,7 @@ func (f HandlerFunc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		tracked = new(writer)
 		tracked.wrap(w, nil)
 	}
+	in.adoptPattern(r)
 	in.handlers.Add(1)
 	defer in.handlers.Add(-1)
 	serve(tracked, r, f)
@@ -42,6 +44,8 @@ func serve(w *writer, r *http.Request, fn HandlerFunc) {
 //
 // If the response has begun, it aborts the connection by panicking with
 // http.ErrAbortHandler, so that half an answer is never taken for a whole one.
+// But an error answer that was written and not flushed, as by a framework, is
+// left as it is, unless err is a panic.
 func Error(w http.ResponseWriter, r *http.Request, err error) {
 	if err == nil {
 		return
@@ -51,6 +55,7 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 		HandlerFunc(func(http.ResponseWriter, *http.Request) error { return err }).ServeHTTP(w, r)
 		return
 	}
+	in.adoptPattern(r)
 	verdict := boundary.Report(r.Context(), err)
 	tracked, ok := w.(*writer)
 	if !ok {
@@ -59,6 +64,9 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	if conn := in.writer.hijacked.Load(); conn != nil {
 		(*conn).Close()
+		return
+	}
+	if _, panicked := errors.AsType[*fault.PanicError](err); !panicked && in.answeredWithError(tracked) {
 		return
 	}
 	if tracked.started.Load() || in.writer.started.Load() || in.aborted.Load() {
@@ -74,4 +82,13 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	tracked.withdrawHeaders(w.Header(), verdict.Class)
 	in.answer(w, r, &verdict)
+}
+
+// answeredWithError reports whether a whole error answer has been written, to the
+// client or else to w.
+func (in *inbound) answeredWithError(w *writer) bool {
+	if in.writer.started.Load() {
+		w = &in.writer
+	}
+	return w.status.Load() >= http.StatusBadRequest && !in.watch.streaming.Load() && !in.aborted.Load()
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/staunch/staunch"
 	"github.com/staunch/staunch/boundary"
 	"github.com/staunch/staunch/fault"
-	"github.com/staunch/staunch/internal/mark"
-	"github.com/staunch/staunch/internal/protect"
 	"github.com/staunch/staunch/internal/scope"
 	"github.com/staunch/staunch/shed"
 )
@@ -23,8 +21,9 @@ const Unlimited = -1
 
 // Options adjusts a [Server].
 type Options struct {
-	// Route names a request's route for logs, as in "GET /orders/{id}". It is
-	// not needed around a *http.ServeMux. Default: the method alone.
+	// Route names a request's route before it is served, for logs and shedding, as
+	// in "GET /orders/{id}". It is not needed around a *http.ServeMux. Default: the
+	// method, until a router sets Request.Pattern or calls boundary.Rename.
 	Route func(*http.Request) string
 	// Timeout, if set, is a deadline on the context of every request, streams
 	// included. A caller's deadline can only shorten it.
@@ -33,8 +32,8 @@ type Options struct {
 	// or whose client stops sending or receiving. A response that has been
 	// flushed may be quiet for any time. Default: 1 minute. May be Unlimited.
 	StallTimeout time.Duration
-	// Criticality ranks a request for shedding. Default: shed.Critical. A caller's
-	// Request-Criticality header can lower that.
+	// Criticality ranks a request for shedding. Default: shed.Critical, or the rank
+	// in an enclosing Server. A caller's Request-Criticality header can lower that.
 	Criticality func(*http.Request) shed.Criticality
 	// Trusted says whose header may raise it too. Default: nobody's.
 	Trusted func(*http.Request) bool
@@ -58,9 +57,9 @@ type server struct {
 }
 
 // Server makes each request to next a unit of work of svc: with a request id,
-// the caller's deadline, load shedding, recovery from panics, and one log record if it fails.
-// nil selects the default options; negative ones panic, as a bad pattern does in
-// a ServeMux.
+// the caller's deadline, load shedding, recovery from panics, and one log record
+// if it fails. nil selects the default options; negative ones panic, as a bad
+// pattern does in a ServeMux.
 func Server(svc *staunch.Service, next http.Handler, options *Options) http.Handler {
 	o := *cmp.Or(options, &defaultOptions)
 	if svc == nil || next == nil || o.Timeout < 0 || o.StallTimeout < Unlimited || o.MaxJSONBytes < 0 || o.MaxJSONDepth < 0 {
@@ -88,6 +87,10 @@ type inbound struct {
 	aborted  atomic.Bool
 	// handlers counts the HandlerFuncs that the request is inside.
 	handlers atomic.Int32
+
+	work context.Context // of the request's own unit of work
+	// adopted is the best name so far of a request that came with no route.
+	adopted atomic.Pointer[string]
 }
 
 func inboundOf(ctx context.Context) *inbound {
@@ -100,11 +103,12 @@ func inboundOf(ctx context.Context) *inbound {
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	outer := inboundOf(r.Context())
+	in := s.receive(w, r, outer)
 	if outer != nil {
 		outer.watch.enter(delegating)
 		defer outer.watch.leave(delegating)
+		defer in.passUp(outer)
 	}
-	in := s.receive(w, r, outer)
 	ctx := scope.With(r.Context(), &in.request)
 	if deadline, ok := in.deadline(); ok {
 		var cancel context.CancelFunc
@@ -117,6 +121,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	route, next := s.route(r)
 	served := false
 	err := s.boundary.Do(ctx, route, func(ctx context.Context) error {
+		if in.work = ctx; route == knownMethod(r.Method) {
+			in.adopted.Store(new(route))
+		}
 		if err := in.admit(ctx, route, outer); err != nil {
 			return err
 		}
@@ -128,6 +135,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			defer removeUploads(r)
 		}
 		serve(&in.writer, r, func(w http.ResponseWriter, r *http.Request) error {
+			defer in.adoptPattern(r)
 			next.ServeHTTP(w, r)
 			return nil
 		})
@@ -167,6 +175,13 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request, outer *inbound)
 	return in
 }
 
+// passUp tells an enclosing Server that retries were spent, should it answer itself.
+func (in *inbound) passUp(outer *inbound) {
+	if in.request.RetriesSpent.Load() {
+		outer.request.RetriesSpent.Store(true)
+	}
+}
+
 func (in *inbound) deadline() (time.Time, bool) {
 	deadline := in.request.Deadline
 	if in.server.Timeout > 0 {
@@ -183,72 +198,6 @@ func removeUploads(r *http.Request) {
 		_ = r.MultipartForm.RemoveAll() // as in net/http: the handler may have moved the files
 	}
 }
-
-func (s *server) route(r *http.Request) (string, http.Handler) {
-	if s.Route != nil {
-		return s.customRoute(r)
-	}
-	mux, ok := s.next.(*http.ServeMux)
-	if !ok {
-		return cmp.Or(r.Pattern, knownMethod(r.Method)), s.next
-	}
-	handler, pattern := mux.Handler(r)
-	// For a CONNECT that it redirects, the mux names the caller's own path.
-	if r.Method == http.MethodConnect && pattern == r.URL.Path+"/" {
-		return r.Method, mux
-	}
-	if pattern == "" {
-		return "(no route)", unrouted(handler)
-	}
-	return pattern, mux
-}
-
-// customRoute runs before the boundary, so it hands a panic to the handler.
-func (s *server) customRoute(r *http.Request) (route string, next http.Handler) {
-	protect.Call(func() error { route, next = s.Route(r), s.next; return nil }, func(err error) {
-		if err != nil {
-			next = HandlerFunc(func(http.ResponseWriter, *http.Request) error { return err })
-		}
-	})
-	return cmp.Or(route, knownMethod(r.Method)), next
-}
-
-// knownMethod keeps callers from inventing operation names.
-func knownMethod(method string) string {
-	switch method {
-	case http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch,
-		http.MethodDelete, http.MethodOptions, http.MethodConnect, http.MethodTrace:
-		return method
-	}
-	return "OTHER"
-}
-
-// unrouted turns a ServeMux's own plain 404 and 405 into problems.
-func unrouted(refuse http.Handler) HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		probe := statusProbe{header: http.Header{}}
-		refuse.ServeHTTP(&probe, r)
-		switch probe.status {
-		case http.StatusNotFound:
-			return mark.RouteNotFound
-		case http.StatusMethodNotAllowed:
-			w.Header()["Allow"] = probe.header["Allow"]
-			return mark.MethodNotAllowed
-		default: // a redirect to a cleaner path
-			refuse.ServeHTTP(w, r)
-			return nil
-		}
-	}
-}
-
-type statusProbe struct {
-	header http.Header
-	status int
-}
-
-func (p *statusProbe) Header() http.Header            { return p.header }
-func (p *statusProbe) WriteHeader(status int)         { p.status = status }
-func (p *statusProbe) Write(body []byte) (int, error) { return len(body), nil }
 
 // Describe gives no query and no header, which is where credentials travel.
 func (in *inbound) Describe() []slog.Attr {

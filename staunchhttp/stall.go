@@ -100,10 +100,8 @@ func (s *stallWatch) note(a activity, change int32) {
 
 // stream lets the handler be quiet for as long as it likes.
 func (s *stallWatch) stream() {
-	if s != nil {
-		if !s.streaming.Swap(true) {
-			s.in.release() // a stream would hold its place for as long as its client likes
-		}
+	if s != nil && !s.streaming.Swap(true) {
+		s.in.release() // a stream would hold its place for as long as its client likes
 	}
 }
 

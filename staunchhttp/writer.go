@@ -19,7 +19,7 @@ type writer struct {
 	watch *stallWatch // nil if an outer writer has it
 
 	started  atomic.Bool
-	failed   atomic.Bool // its status is 500 or above
+	status   atomic.Int32 // 0 unless WriteHeader began the response
 	hijacked atomic.Pointer[net.Conn]
 
 	// What middleware around us had set, which an error answer must keep.
@@ -56,15 +56,13 @@ func (w *writer) withdrawHeaders(h http.Header, class fault.Class) {
 }
 
 func (w *writer) WriteHeader(status int) {
-	if status >= http.StatusInternalServerError && !w.started.Load() {
-		w.failed.Store(true)
-		// Here, so that it also goes out when a handler writes its own answer.
-		if w.watch != nil && w.watch.in.request.RetriesSpent.Load() {
-			w.Header().Set(headerShouldRetry, "false")
-		}
+	// Here, so that it also goes out when a handler writes its own answer.
+	if status >= http.StatusInternalServerError && !w.started.Load() && w.watch != nil && w.watch.in.request.RetriesSpent.Load() {
+		w.Header().Set(headerShouldRetry, "false")
 	}
 	w.ResponseWriter.WriteHeader(status)
-	if status >= http.StatusOK || status == http.StatusSwitchingProtocols {
+	if final := status >= http.StatusOK || status == http.StatusSwitchingProtocols; final && !w.started.Load() {
+		w.status.Store(int32(status))
 		w.started.Store(true)
 	}
 }

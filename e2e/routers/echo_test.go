@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v5/middleware"
 
 	"github.com/staunch/staunch"
+	"github.com/staunch/staunch/staunchhttp"
 )
 
 func TestEchosOwnErrorsBecomeProblems(t *testing.T) {
@@ -22,18 +23,20 @@ func TestEchosOwnErrorsBecomeProblems(t *testing.T) {
 	}{
 		{"sentinel", func(*echo.Context) error { return echo.ErrForbidden }, 403, "permission_denied"},
 		{"HTTPError", func(*echo.Context) error { return echo.NewHTTPError(401, secret) }, 401, "unauthenticated"},
-		{"a status with no rule", func(*echo.Context) error { return echo.NewHTTPError(418, secret) }, 500, "internal"},
+		{"a status with no entry", func(*echo.Context) error { return echo.NewHTTPError(418, secret) }, 400, "invalid_argument"},
+		{"500", func(*echo.Context) error { return echo.NewHTTPError(500, secret) }, 500, "internal"},
 		{"Bind", func(c *echo.Context) error { return c.Bind(new(struct{})) }, 400, "invalid_argument"},
-		{"ValueBinder", func(c *echo.Context) error { return echo.QueryParamsBinder(c).MustInt("page", new(int)).BindError() }, 400, "invalid_parameter"},
+		{"ValueBinder", func(c *echo.Context) error { return echo.QueryParamsBinder(c).MustInt("page", new(int)).BindError() }, 400, "invalid_argument"},
 		{"BodyLimit", middleware.BodyLimit(1)(unmapped), 413, "request_too_large"},
 		{"RequestLogger, which answers first", middleware.RequestLogger()(unmapped), 500, "internal"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			s := serve(t, echoRules, func(svc *staunch.Service) http.Handler {
+			s := serve(t, func(svc *staunch.Service) http.Handler {
 				router := echo.New()
+				router.HTTPErrorHandler = echoErrors
 				router.Logger = slog.New(slog.DiscardHandler)
 				router.POST("/orders", tc.handle)
-				return protectEcho(svc, router)
+				return staunchhttp.Server(svc, router, nil)
 			})
 			expectProblem(t, s.send(t, "POST", "/orders", "{{"), tc.status, tc.code)
 			s.expectWork(t, "POST /orders", tc.code)

@@ -1,7 +1,6 @@
 package routers_test
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 
@@ -12,28 +11,22 @@ import (
 )
 
 func protectChi(svc *staunch.Service, router *chi.Mux) http.Handler {
-	find := func(method string, r *http.Request) string {
-		return router.Find(chi.NewRouteContext(), method, cmp.Or(r.URL.RawPath, r.URL.Path))
-	}
-	router.NotFound(func(w http.ResponseWriter, r *http.Request) { staunchhttp.Error(w, r, errNoRoute) })
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		staunchhttp.Error(w, r, staunchhttp.StatusError(404, nil))
+	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		for _, method := range []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"} {
-			if find(method, r) != "" { // chi sets Allow only in its own handler
+			if router.Match(chi.NewRouteContext(), method, r.URL.Path) { // chi sets Allow only in its own handler
 				w.Header().Add("Allow", method)
 			}
 		}
-		staunchhttp.Error(w, r, errWrongMethod)
+		staunchhttp.Error(w, r, staunchhttp.StatusError(405, nil))
 	})
-	return staunchhttp.Server(svc, router, &staunchhttp.Options{Route: func(r *http.Request) string {
-		if pattern := find(r.Method, r); pattern != "" {
-			return r.Method + " " + pattern
-		}
-		return ""
-	}})
+	return staunchhttp.Server(svc, router, nil)
 }
 
 func Example_chi() {
-	svc := newService(quiet, routerRules)
+	svc := newService(quiet)
 
 	router := chi.NewRouter()
 	router.Method("GET", "/orders/{id}", staunchhttp.HandlerFunc(func(w http.ResponseWriter, r *http.Request) error {

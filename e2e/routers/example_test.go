@@ -6,27 +6,16 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 
 	"github.com/staunch/staunch"
 	"github.com/staunch/staunch/fault"
 )
 
-var (
-	errNoRoute     = errors.New("no route")
-	errWrongMethod = errors.New("wrong method")
-
-	routerRules = []fault.Rule{
-		fault.Is(errNoRoute, fault.Entry{Code: "route_not_found", Kind: fault.NotFound}),
-		fault.Is(errWrongMethod, fault.Entry{Code: "method_not_allowed", Kind: fault.Unimplemented, Status: 405}),
-	}
-)
-
 var errNoOrder = errors.New("no row in orders")
 
-func newService(config staunch.Config, rules []fault.Rule) *staunch.Service {
+func newService(config staunch.Config) *staunch.Service {
 	noOrder := fault.Is(errNoOrder, fault.Entry{Code: "order_not_found", Kind: fault.NotFound, Message: "No such order."})
-	catalog, err := fault.NewCatalog(fault.Config{Rules: append(slices.Clip(rules), noOrder)})
+	catalog, err := fault.NewCatalog(fault.Config{Rules: []fault.Rule{noOrder}})
 	if err != nil {
 		panic(err)
 	}

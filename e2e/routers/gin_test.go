@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/staunch/staunch"
+	"github.com/staunch/staunch/staunchhttp"
 )
 
 func TestGinsOwnAnswersAreLeftWhole(t *testing.T) {
@@ -24,11 +25,11 @@ func TestGinsOwnAnswersAreLeftWhole(t *testing.T) {
 		{"Stream", func(c *gin.Context) { c.Stream(func(io.Writer) bool { c.SSEvent("tick", 1); return false }) }, 200, "event:tick\ndata:1\n\n", ""},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			s := serve(t, routerRules, func(svc *staunch.Service) http.Handler {
+			s := serve(t, func(svc *staunch.Service) http.Handler {
 				router := gin.New()
 				router.Use(ginErrors)
 				router.POST("/orders", tc.handle)
-				return protectGin(svc, router)
+				return staunchhttp.Server(svc, router, nil)
 			})
 			resp := s.send(t, "POST", "/orders", "{")
 			if body, err := io.ReadAll(resp.Body); resp.StatusCode != tc.status || string(body) != tc.body || err != nil {

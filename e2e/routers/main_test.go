@@ -13,7 +13,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/staunch/staunch"
-	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/testkit"
 	"github.com/staunch/staunch/observe"
 )
@@ -30,10 +29,10 @@ type site struct {
 	ended chan observe.Event
 }
 
-func serve(t *testing.T, rules []fault.Rule, build func(*staunch.Service) http.Handler) *site {
+func serve(t *testing.T, build func(*staunch.Service) http.Handler) *site {
 	s := &site{ended: make(chan observe.Event, 8)}
 	observer := observe.Func(func(_ context.Context, event observe.Event) { s.ended <- event })
-	s.Server = httptest.NewServer(build(newService(staunch.Config{Logger: s.log.Logger(), Observer: observer}, rules)))
+	s.Server = httptest.NewServer(build(newService(staunch.Config{Logger: s.log.Logger(), Observer: observer})))
 	s.Client().Timeout = time.Minute
 	t.Cleanup(s.Close)
 	return s

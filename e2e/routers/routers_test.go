@@ -23,39 +23,40 @@ type work func(http.ResponseWriter) error
 // router serves work at GET /v1/orders/7, in a group.
 type router struct {
 	name, route string
-	rules       []fault.Rule
 	build       func(*staunch.Service, work) http.Handler
 }
 
 var routers = []router{
-	{"chi", "GET /v1/orders/{id}", routerRules, func(svc *staunch.Service, do work) http.Handler {
+	{"chi", "GET /v1/orders/{id}", func(svc *staunch.Service, do work) http.Handler {
 		router := chi.NewRouter()
 		router.Route("/v1", func(group chi.Router) {
 			group.Method("GET", "/orders/{id}", staunchhttp.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) error { return do(w) }))
 		})
 		return protectChi(svc, router)
 	}},
-	{"gin", "GET /v1/orders/:id", routerRules, func(svc *staunch.Service, do work) http.Handler {
+	{"gin", "GET /v1/orders/:id", func(svc *staunch.Service, do work) http.Handler {
 		router := gin.New()
+		router.HandleMethodNotAllowed = true
 		router.Use(ginErrors)
 		router.Group("/v1").GET("/orders/:id", func(c *gin.Context) {
 			if err := do(c.Writer); err != nil {
 				_ = c.Error(err)
 			}
 		})
-		return protectGin(svc, router)
+		return staunchhttp.Server(svc, router, nil)
 	}},
-	{"echo", "GET /v1/orders/:id", echoRules, func(svc *staunch.Service, do work) http.Handler {
+	{"echo", "GET /v1/orders/:id", func(svc *staunch.Service, do work) http.Handler {
 		router := echo.New()
+		router.HTTPErrorHandler = echoErrors
 		router.Group("/v1").GET("/orders/:id", func(c *echo.Context) error { return do(c.Response()) })
-		return protectEcho(svc, router)
+		return staunchhttp.Server(svc, router, nil)
 	}},
 }
 
 const order = "/v1/orders/7"
 
 func (r router) serve(t *testing.T, do work) *site {
-	return serve(t, r.rules, func(svc *staunch.Service) http.Handler { return r.build(svc, do) })
+	return serve(t, func(svc *staunch.Service) http.Handler { return r.build(svc, do) })
 }
 
 func underEach(t *testing.T, name string, test func(*testing.T, router)) {
@@ -109,11 +110,12 @@ func TestTheRoutersRefusalsBecomeProblemsAndInventNoNames(t *testing.T) {
 		method, path    string
 		status          int
 		code, operation string
+		matched         map[string]string // the pattern that a router got as far as
 	}{
-		{"GET", "/nowhere", 404, "route_not_found", "GET"},
-		{"GET", "/v1/nowhere", 404, "route_not_found", "GET"},
-		{"DELETE", order, 405, "method_not_allowed", "DELETE"},
-		{"BREW", order, 405, "method_not_allowed", "OTHER"},
+		{"GET", "/nowhere", 404, "route_not_found", "GET", nil},
+		{"GET", "/v1/nowhere", 404, "route_not_found", "GET", map[string]string{"chi": " /v1/*"}},
+		{"DELETE", order, 405, "method_not_allowed", "DELETE", map[string]string{"chi": " /v1/*", "echo": " /v1/orders/:id"}},
+		{"BREW", order, 405, "method_not_allowed", "OTHER", map[string]string{"echo": " /v1/orders/:id"}},
 	} {
 		underEach(t, tc.method+" "+tc.path, func(t *testing.T, r router) {
 			s := r.serve(t, panicking)
@@ -122,7 +124,7 @@ func TestTheRoutersRefusalsBecomeProblemsAndInventNoNames(t *testing.T) {
 			if allow := strings.Join(resp.Header["Allow"], ","); strings.Contains(allow, "GET") != (tc.status == 405) {
 				t.Errorf("Allow is %q", allow)
 			}
-			s.expectWork(t, tc.operation, tc.code)
+			s.expectWork(t, tc.operation+tc.matched[r.name], tc.code)
 		})
 	}
 }
