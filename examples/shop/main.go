@@ -1,5 +1,5 @@
-// Shop is a checkout service on Staunch, with a payment provider that
-// misbehaves on request. With -tour it plays its failures itself.
+// Shop is a checkout service on Staunch, with a payment provider and a
+// recommender that misbehave on request. With -tour it plays its failures itself.
 package main
 
 import (
@@ -14,7 +14,7 @@ import (
 
 	"github.com/staunch/staunch/examples/shop/app"
 	"github.com/staunch/staunch/examples/shop/demo"
-	"github.com/staunch/staunch/examples/shop/provider"
+	"github.com/staunch/staunch/examples/shop/faults"
 	"github.com/staunch/staunch/examples/shop/session"
 	"github.com/staunch/staunch/examples/shop/tour"
 )
@@ -41,6 +41,10 @@ Make it fail until the breaker opens, then let it recover:
   curl -H "$json" {provider}/faults -d '{"fault":"500","times":100}'
   curl '{shop}/orders/1/receipt?try=[1-12]'
   curl -H "$json" {provider}/faults -d '{"fault":"none"}'
+
+Hang the recommender, and get a stand-in that says what it is:
+  curl -H "$json" {recommender}/faults -d '{"fault":"hang","times":100}'
+  curl {shop}/recommendations
 
 Faults: {faults}. The log follows; Ctrl-C drains and stops.
 
@@ -82,7 +86,7 @@ func serve(addr string) error {
 
 func greeting(d *demo.Demo) string {
 	return strings.NewReplacer(
-		"{shop}", d.ShopURL, "{provider}", d.ProviderURL, "{grpc}", d.GRPCAddr,
-		"{token}", session.DemoToken, "{faults}", strings.Join(provider.FaultNames(), ", "),
+		"{shop}", d.ShopURL, "{provider}", d.ProviderURL, "{recommender}", d.RecommenderURL, "{grpc}", d.GRPCAddr,
+		"{token}", session.DemoToken, "{faults}", strings.Join(faults.Names(), ", "),
 	).Replace(hints)
 }

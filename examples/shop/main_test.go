@@ -130,7 +130,7 @@ func TestThePrintedLinesWork(t *testing.T) {
 	})
 
 	script := strings.Join(regexp.MustCompile(`(?m)^  .*$`).FindAllString(greeting(d), -1), "\n")
-	wants := []string{`"paid"`, "card_declined", "invalid_cart", "Такого замовлення немає.", "payment_unconfirmed", `"ch_2"`, "dependency_unavailable"}
+	wants := []string{`"paid"`, "card_declined", "invalid_cart", "Такого замовлення немає.", "payment_unconfirmed", `"ch_2"`, "dependency_unavailable", `"source":"default"`}
 	if _, err := exec.LookPath("grpcurl"); err == nil {
 		wants = append(wants, "ORDER_NOT_FOUND")
 	} else {

@@ -11,15 +11,17 @@ import (
 	"github.com/staunch/staunch"
 	"github.com/staunch/staunch/examples/shop/orders"
 	"github.com/staunch/staunch/examples/shop/payments"
+	"github.com/staunch/staunch/examples/shop/recommendations"
 	"github.com/staunch/staunch/examples/shop/session"
 )
 
 // Config is what the shop needs from its surroundings.
 type Config struct {
-	Logger   *slog.Logger
-	Stock    *orders.Stock
-	Store    orders.Store
-	Payments payments.Config
+	Logger          *slog.Logger
+	Stock           *orders.Stock
+	Store           orders.Store
+	Payments        payments.Config
+	Recommendations recommendations.Config
 }
 
 // App is the shop, ready to be served.
@@ -43,7 +45,11 @@ func New(config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	recommender, err := recommendations.New(svc, config.Recommendations)
+	if err != nil {
+		return nil, err
+	}
 	shop := &orders.Shop{Stock: config.Stock, Store: config.Store, Payments: provider}
 	sessions := new(session.Store)
-	return &App{Service: svc, Handler: newHandler(svc, shop, sessions), GRPC: newGRPC(svc, shop, sessions)}, nil
+	return &App{Service: svc, Handler: newHandler(svc, api{shop, sessions, recommender}), GRPC: newGRPC(svc, shop, sessions)}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/staunch/staunch/examples/shop/orders"
 	"github.com/staunch/staunch/examples/shop/session"
 	"github.com/staunch/staunch/examples/shop/shoppb"
+	"github.com/staunch/staunch/shed"
 	"github.com/staunch/staunch/staunchgrpc"
 )
 
@@ -23,10 +24,17 @@ type rpc struct {
 }
 
 func newGRPC(svc *staunch.Service, shop *orders.Shop, sessions *session.Store) *grpc.Server {
-	server := grpc.NewServer(staunchgrpc.ServerOptions(svc, nil)...)
+	server := grpc.NewServer(staunchgrpc.ServerOptions(svc, &staunchgrpc.Options{Criticality: rankMethod})...)
 	shoppb.RegisterShopServer(server, rpc{shop: shop, sessions: sessions})
 	reflection.Register(server)
 	return server
+}
+
+func rankMethod(_ context.Context, method string) shed.Criticality {
+	if method == shoppb.Shop_Checkout_FullMethodName {
+		return shed.CriticalPlus
+	}
+	return shed.Critical
 }
 
 func (r rpc) Checkout(ctx context.Context, cart *shoppb.Cart) (*shoppb.Order, error) {

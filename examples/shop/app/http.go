@@ -7,20 +7,22 @@ import (
 
 	"github.com/staunch/staunch"
 	"github.com/staunch/staunch/examples/shop/orders"
+	"github.com/staunch/staunch/examples/shop/recommendations"
 	"github.com/staunch/staunch/examples/shop/session"
 	"github.com/staunch/staunch/examples/shop/web"
 	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/shed"
 	"github.com/staunch/staunch/staunchhttp"
 )
 
 // api serves the shop as JSON. Its handlers only return their errors.
 type api struct {
-	shop     *orders.Shop
-	sessions *session.Store
+	shop        *orders.Shop
+	sessions    *session.Store
+	recommender *recommendations.Client
 }
 
-func newHandler(svc *staunch.Service, shop *orders.Shop, sessions *session.Store) http.Handler {
-	a := api{shop, sessions}
+func newHandler(svc *staunch.Service, a api) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /ready", staunchhttp.Readiness(svc))
 	web.Mount(mux)
@@ -28,10 +30,31 @@ func newHandler(svc *staunch.Service, shop *orders.Shop, sessions *session.Store
 	mux.Handle("POST /session", staunchhttp.HandlerFunc(a.signIn))
 	mux.HandleFunc("DELETE /session", a.expire)
 	mux.Handle("GET /stock", staunchhttp.HandlerFunc(a.stock))
+	mux.Handle("GET /recommendations", staunchhttp.HandlerFunc(a.recommend))
 	mux.Handle("POST /orders", staunchhttp.HandlerFunc(a.checkout))
 	mux.Handle("GET /orders/{id}", staunchhttp.HandlerFunc(a.order))
 	mux.Handle("GET /orders/{id}/receipt", staunchhttp.HandlerFunc(a.receipt))
-	return staunchhttp.Server(svc, mux, nil)
+	return staunchhttp.Server(svc, mux, &staunchhttp.Options{Criticality: rank})
+}
+
+// rank says what goes first under overload, and what last.
+func rank(r *http.Request) shed.Criticality {
+	switch r.URL.Path {
+	case "/orders":
+		return shed.CriticalPlus
+	case "/recommendations":
+		return shed.Sheddable
+	default:
+		return shed.Critical
+	}
+}
+
+func (a api) recommend(w http.ResponseWriter, r *http.Request) error {
+	result, err := a.recommender.Suggest(r.Context())
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, map[string]any{"items": result.Value, "source": result.Source.String()})
 }
 
 func (a api) stock(w http.ResponseWriter, _ *http.Request) error {

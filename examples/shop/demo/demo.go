@@ -16,6 +16,8 @@ import (
 	"github.com/staunch/staunch/examples/shop/orders"
 	"github.com/staunch/staunch/examples/shop/payments"
 	"github.com/staunch/staunch/examples/shop/provider"
+	"github.com/staunch/staunch/examples/shop/recommendations"
+	"github.com/staunch/staunch/examples/shop/recommender"
 	"github.com/staunch/staunch/guard"
 	"github.com/staunch/staunch/redact"
 	"github.com/staunch/staunch/staunchgrpc"
@@ -33,19 +35,20 @@ type Demo struct {
 	Service *staunch.Service
 	Parts   []staunch.Part
 
-	ShopURL, ProviderURL string
-	GRPCAddr             string
+	ShopURL, ProviderURL, RecommenderURL string
+	GRPCAddr                             string
 
-	Stock    *orders.Stock
-	Database *database.DB
-	Provider *provider.Provider
+	Stock       *orders.Stock
+	Database    *database.DB
+	Provider    *provider.Provider
+	Recommender *recommender.Recommender
 }
 
 // New binds the shop's HTTP server to addr, and the others to free ports.
 func New(addr string, logger *slog.Logger, build Build) (_ *Demo, err error) {
-	var shopPort, grpcPort, providerPort net.Listener
+	var shopPort, grpcPort, providerPort, recommenderPort net.Listener
 	defer func() {
-		for _, port := range []net.Listener{shopPort, grpcPort, providerPort} {
+		for _, port := range []net.Listener{shopPort, grpcPort, providerPort, recommenderPort} {
 			if err != nil && port != nil {
 				port.Close()
 			}
@@ -60,13 +63,18 @@ func New(addr string, logger *slog.Logger, build Build) (_ *Demo, err error) {
 	if providerPort, err = net.Listen("tcp", FreePort); err != nil {
 		return nil, err
 	}
+	if recommenderPort, err = net.Listen("tcp", FreePort); err != nil {
+		return nil, err
+	}
 	d := &Demo{
-		ShopURL:     "http://" + shopPort.Addr().String(),
-		ProviderURL: "http://" + providerPort.Addr().String(),
-		GRPCAddr:    grpcPort.Addr().String(),
-		Stock:       orders.NewStock(map[string]orders.Product{"mug": {Cents: 1200, Available: 50}, "teapot": {Cents: 4500, Available: 1}}),
-		Database:    new(database.DB),
-		Provider:    &provider.Provider{Key: rand.Text()},
+		ShopURL:        "http://" + shopPort.Addr().String(),
+		ProviderURL:    "http://" + providerPort.Addr().String(),
+		RecommenderURL: "http://" + recommenderPort.Addr().String(),
+		GRPCAddr:       grpcPort.Addr().String(),
+		Stock:          orders.NewStock(map[string]orders.Product{"mug": {Cents: 1200, Available: 500}, "teapot": {Cents: 4500, Available: 1}}),
+		Database:       new(database.DB),
+		Provider:       &provider.Provider{Key: rand.Text()},
+		Recommender:    new(recommender.Recommender),
 	}
 	shop, err := build(app.Config{
 		Logger: logger,
@@ -78,6 +86,7 @@ func New(addr string, logger *slog.Logger, build Build) (_ *Demo, err error) {
 			// A customer is waiting, and a charge must end within a drain.
 			Policy: guard.Policy{Timeout: 10 * time.Second, AttemptTimeout: 3 * time.Second},
 		},
+		Recommendations: recommendations.Config{URL: d.RecommenderURL},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("build the shop: %w", err)
@@ -85,6 +94,7 @@ func New(addr string, logger *slog.Logger, build Build) (_ *Demo, err error) {
 	d.Service = shop.Service
 	// Parts drain in reverse, so the provider outlives the shop's last checkout.
 	d.serve("provider", d.Provider.Handler(), providerPort)
+	d.serve("recommender", d.Recommender.Handler(), recommenderPort)
 	d.serve("shop", shop.Handler, shopPort)
 	d.Parts = append(d.Parts, staunchgrpc.Serve(d.Service, shop.GRPC, grpcPort))
 	return d, nil

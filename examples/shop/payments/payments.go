@@ -25,6 +25,8 @@ type Config struct {
 	URL    string
 	Key    redact.Secret
 	Policy guard.Policy
+	// Transport, if set, carries the calls in place of the network.
+	Transport http.RoundTripper
 }
 
 // Client is an [orders.Payments].
@@ -47,7 +49,7 @@ func New(svc *staunch.Service, config Config) (*Client, error) {
 	return &Client{
 		url:     config.URL,
 		header:  http.Header{"Authorization": {"Bearer " + config.Key.Reveal()}},
-		http:    &http.Client{Transport: staunchhttp.Transport(payments, nil)},
+		http:    &http.Client{Transport: staunchhttp.Transport(payments, config.Transport)},
 		catalog: svc.Errors(),
 	}, nil
 }

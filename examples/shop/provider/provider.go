@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/staunch/staunch/chaos"
+	"github.com/staunch/staunch/examples/shop/faults"
 )
 
 // DeclinedCard is the one card that the provider declines.
@@ -39,7 +40,7 @@ func (p *Provider) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /charges", p.api(p.charge))
 	mux.Handle("GET /charges/{reference}", p.api(p.find))
-	mux.HandleFunc("POST /faults", p.setFaults)
+	mux.Handle("POST /faults", faults.Handler(&p.Faults))
 	mux.HandleFunc("GET /ledger", func(w http.ResponseWriter, _ *http.Request) {
 		answer(w, http.StatusOK, p.Ledger())
 	})

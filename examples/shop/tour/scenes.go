@@ -30,6 +30,7 @@ var scenes = []scene{
 	{"The provider answers 401", providerRefusesUs},
 	{"The provider answers 500 until it recovers", outage},
 	{"The same errors over gRPC, in a stream", overGRPC},
+	{"The recommender hangs, under load", hungRecommendations},
 }
 
 const (

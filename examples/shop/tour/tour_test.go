@@ -68,6 +68,8 @@ func TestTheTourFailsWhenAPromiseIsBroken(t *testing.T) {
 		{"the stock is not held", lostResponse, with(func(c *app.Config) { c.Stock = orders.NewStock(c.Stock.Products()) }), "the mug stays reserved"},
 		{"the 401 is passed on", providerRefusesUs, rewriting(`"code":"internal"`, `"code":"unauthenticated"`), "our caller is not told"},
 		{"the transports disagree", overGRPC, rewriting("order_not_found", "missing"), "the code and the message"},
+		{"a stand-in passes for live", hungRecommendations, rewriting("last_good", "live"), "the answer is the last good one"},
+		{"checkouts fail under load", hungRecommendations, with(func(c *app.Config) { c.Stock = orders.NewStock(nil) }), "at least 99%"},
 		{"the breaker never opens", outage, with(func(c *app.Config) { c.Payments.Policy.Breaker.Disabled = true }), "the 500s open the breaker"},
 		{"the breaker never closes", outage, with(func(c *app.Config) { c.Payments.Policy.Breaker.Probes = 1000 }), "the breaker closes"},
 	} {

@@ -132,6 +132,20 @@ async function loadStock() {
     new Option(`${sku} · ${money(cents)} · ${available} left`, sku, false, sku === chosen)));
 }
 
+const degradedNotes = {
+  last_good: "Recommendations are unavailable just now. These are from a moment ago.",
+  default: "Recommendations are unavailable just now. This is our standard pick.",
+  none: "Recommendations are unavailable just now.",
+};
+
+// The page can do without these, so a failure gets a note and no alert.
+async function loadRecommendations() {
+  const { items, source } = await call("GET", "recommendations").catch(() => ({ items: [], source: "none" }));
+  $("suggestions").replaceChildren(...items.map(({ sku, reason }) =>
+    Object.assign(document.createElement("li"), { textContent: `${sku} · ${reason}` })));
+  $("degraded").textContent = degradedNotes[source] ?? "";
+}
+
 async function buy() {
   try {
     const cart = { sku: $("sku").value, quantity: Number($("quantity").value), card: $("card").value };
@@ -168,4 +182,5 @@ $("expire").addEventListener("click", () => act(async () => {
 }));
 
 setSession(null);
+loadRecommendations();
 loadStock().catch((failure) => showFailure(failure, "Reload the page to try again."));
