@@ -1,10 +1,11 @@
 # The product is one module. The others keep peers and test servers out of it.
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod))
 FUZZTIME ?= 30s
+PART ?= .
 
 each = @set -e; for module in $(MODULES); do echo "$$module: $(1)"; (cd $$module && $(1)); done
 
-.PHONY: test lint fuzz bench
+.PHONY: test lint fuzz bench bench-overload
 
 test: ## Every test, with the race detector.
 	$(call each,go test -race -timeout 9m ./...)
@@ -20,3 +21,6 @@ fuzz: ## Each fuzz target, for FUZZTIME.
 
 bench: ## The cost of one call, beside the peers. Run it on a quiet machine.
 	cd bench && go run ./cost
+
+bench-overload: ## Overload, retry storms, recovery and hedging, beside the peers, and the docs' charts. PART=Recovery runs one part.
+	cd bench/overload && go test -timeout 30m -run '$(PART)' -full -charts ../../docs

@@ -5,7 +5,9 @@ go 1.26.0
 require (
 	github.com/cockroachdb/errors v1.14.0
 	github.com/failsafe-go/failsafe-go v0.9.8
+	github.com/hashicorp/go-retryablehttp v0.7.8
 	github.com/m-mizutani/masq v0.0.0-20230506014525-1cf6b1f7e9be
+	github.com/platinummonkey/go-concurrency-limits v1.0.2
 	github.com/samber/oops v1.23.2
 	github.com/staunch/staunch v0.0.0
 	github.com/sony/gobreaker/v2 v2.4.0
@@ -20,6 +22,8 @@ require (
 	github.com/cockroachdb/redact v1.1.5 // indirect
 	github.com/getsentry/sentry-go v0.46.0 // indirect
 	github.com/gogo/protobuf v1.3.2 // indirect
+	github.com/hashicorp/go-cleanhttp v0.5.2 // indirect
+	github.com/influxdata/tdigest v0.0.1 // indirect
 	github.com/kr/pretty v0.3.1 // indirect
 	github.com/kr/text v0.2.0 // indirect
 	github.com/oklog/ulid/v2 v2.1.2 // indirect
@@ -28,7 +32,6 @@ require (
 	github.com/samber/lo v1.53.0 // indirect
 	go.opentelemetry.io/otel v1.44.0 // indirect
 	go.opentelemetry.io/otel/trace v1.44.0 // indirect
-	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/net v0.61.0 // indirect
 	golang.org/x/sys v0.49.0 // indirect
 	golang.org/x/text v0.43.0 // indirect
