@@ -191,7 +191,7 @@ func (a *Attempt) close() bool {
 	}
 	a.cancel(nil)
 	if a.call.cancel != nil {
-		a.call.cancel()
+		a.call.cancel(nil)
 	}
 	a.guard.bulkhead.release()
 	return true

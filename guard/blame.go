@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/staunch/staunch/fault"
@@ -58,7 +59,7 @@ func (b *breaker) blame(caller context.Context, err error, t timing) blame {
 // answered nobody for a whole window.
 func (b *breaker) hung(caller context.Context, t timing) bool {
 	leaver := usual.LeaverOf(caller)
-	if !b.usual.Late(t.waited, leaver) {
+	if !b.usual.Late(t.waited, leaver) || errors.Is(context.Cause(caller), errLost) {
 		return false
 	}
 	silent := b.silence.lasted(t.end)

@@ -25,6 +25,13 @@ func (b *budget) withdraw(now time.Duration, policy Budget) bool {
 	return true
 }
 
+// refund undoes a withdraw that was not used.
+func (b *budget) refund() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.buckets[b.newest].bad = max(0, b.buckets[b.newest].bad-1)
+}
+
 func (b Budget) left(recent tally) int {
 	if b.Ratio == Unlimited {
 		return math.MaxInt

@@ -39,7 +39,8 @@ type Exchange struct {
 	Method string
 	// Idempotent says that the request is safe to repeat.
 	Idempotent bool
-	// Safe says that it has no side effects, and that fn may run twice at once.
+	// Safe says that it has no side effects, and that fn may run twice at once
+	// and outlive the call. It is hedged, unless it is Keyed or a Stream.
 	Safe bool
 	// Keyed says that it carries an idempotency key, which makes it safe to
 	// repeat if the policy has HonoursKeys.

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/staunch/staunch/fault"
-	"github.com/staunch/staunch/internal/evict"
+	"github.com/staunch/staunch/internal/scope"
 	"github.com/staunch/staunch/internal/summary"
 	"github.com/staunch/staunch/observe"
 )
@@ -61,14 +60,7 @@ type Fallback[T any] struct {
 	guard      *Guard
 	config     FallbackConfig[T]
 	rejections summary.Counter
-
-	mu       sync.Mutex
-	lastGood map[string]dated[T]
-}
-
-type dated[T any] struct {
-	value T
-	at    time.Duration
+	lastGood   lastGood[T]
 }
 
 // NewFallback returns a fallback for calls to g's dependency.
@@ -76,8 +68,10 @@ func NewFallback[T any](g *Guard, config FallbackConfig[T]) (*Fallback[T], error
 	if g == nil || config.MaxAge < 0 || config.MaxKeys < 0 || config.MaxAge == 0 && config.Func == nil && config.Default == nil {
 		return nil, errors.New("guard: a fallback needs a guard, one of MaxAge, Func and Default, and no negative setting")
 	}
-	config.MaxKeys = cmp.Or(config.MaxKeys, 10_000)
-	f := &Fallback[T]{guard: g, config: config, lastGood: map[string]dated[T]{}}
+	f := &Fallback[T]{guard: g, config: config}
+	if config.MaxAge > 0 {
+		f.lastGood.limit, f.lastGood.byKey = cmp.Or(config.MaxKeys, 10_000), map[string]dated[T]{}
+	}
 	f.rejections.Report = func(code string, count int) {
 		g.logger.Warn("more fallbacks", slog.String("dependency", g.name), slog.String("code", code), slog.Int("count", count))
 	}
@@ -91,16 +85,26 @@ func NewFallback[T any](g *Guard, config FallbackConfig[T]) (*Fallback[T], error
 // key names the value for MaxAge. It must hold all that the value depends on,
 // such as whose it is.
 func (f *Fallback[T]) Do(ctx context.Context, key string, fn func(context.Context) (T, error)) (Result[T], error) {
+	held, spent := holdSpent(ctx)
+	result, err := f.do(held, key, fn)
+	if err != nil && spent.Load() {
+		noteSpent(ctx)
+	}
+	return result, err
+}
+
+func (f *Fallback[T]) do(ctx context.Context, key string, fn func(context.Context) (T, error)) (Result[T], error) {
 	asked := f.guard.now()
 	value, err := fn(ctx)
 	if err == nil {
-		f.keep(key, dated[T]{value, asked})
+		f.lastGood.put(key, dated[T]{value: value, exists: true, at: asked})
 		return Result[T]{Value: value}, nil
 	}
 	v := f.guard.catalog.Classify(ctx, err)
 	if v.Class != fault.Failure {
-		if v.Class == fault.Outcome && !v.Transient {
-			f.forget(key) // what was deleted or forbidden must not come back
+		// The dependency has declined, whether or not the catalog knows its answer.
+		if v.Health == fault.Healthy && !v.Transient {
+			f.lastGood.put(key, dated[T]{at: f.guard.now()})
 		}
 		return Result[T]{}, err
 	}
@@ -113,10 +117,8 @@ func (f *Fallback[T]) Do(ctx context.Context, key string, fn func(context.Contex
 }
 
 func (f *Fallback[T]) standIn(ctx context.Context, key string, cause error) (Result[T], bool) {
-	f.mu.Lock()
-	kept, ok := f.lastGood[key]
-	f.mu.Unlock()
-	if age := f.guard.now() - kept.at; ok && age <= f.config.MaxAge {
+	kept := f.lastGood.get(key)
+	if age := f.guard.now() - kept.at; kept.exists && age <= f.config.MaxAge {
 		return Result[T]{Value: kept.value, Source: LastGood, Cause: cause, Age: age}, true
 	}
 	if f.config.Func != nil {
@@ -135,24 +137,6 @@ func (f *Fallback[T]) standIn(ctx context.Context, key string, cause error) (Res
 	return Result[T]{Cause: cause}, false
 }
 
-func (f *Fallback[T]) keep(key string, good dated[T]) {
-	if f.config.MaxAge == 0 {
-		return
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if good.at >= f.lastGood[key].at { // a slow answer does not replace a newer one
-		evict.MakeRoom(f.lastGood, key, f.config.MaxKeys, func(a, b dated[T]) int { return cmp.Compare(a.at, b.at) })
-		f.lastGood[key] = good
-	}
-}
-
-func (f *Fallback[T]) forget(key string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	delete(f.lastGood, key)
-}
-
 func (f *Fallback[T]) report(ctx context.Context, v *fault.Verdict, result Result[T]) {
 	g := f.guard
 	g.fallbacks.Add(1)
@@ -163,4 +147,11 @@ func (f *Fallback[T]) report(ctx context.Context, v *fault.Verdict, result Resul
 	if g.observer != nil {
 		g.observer.Observe(ctx, observe.Event{Type: observe.Fallback, Name: g.name, Verdict: *v, State: result.Source.String()})
 	}
+}
+
+func requestID(ctx context.Context) slog.Attr {
+	if request := scope.From(ctx); request != nil {
+		return slog.String("request_id", request.ID)
+	}
+	return slog.Attr{}
 }

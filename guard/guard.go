@@ -86,8 +86,8 @@ func (g *Guard) Policy() Policy {
 }
 
 // SetPolicy changes the policy for the calls that start from now on, and for
-// the breakers and the bulkhead at once. States, counts and slots in use are
-// kept. A policy with problems changes nothing.
+// the breakers, the rate limit and the bulkhead at once. States, counts and slots
+// in use are kept. A policy with problems changes nothing.
 func (g *Guard) SetPolicy(policy Policy) error {
 	p, err := policy.resolve()
 	if err != nil {
@@ -102,6 +102,7 @@ func (g *Guard) SetPolicy(policy Policy) error {
 	g.throttled.Store(g.rejection(p, ErrThrottled, time.Second))
 	g.policy.Store(p)
 	g.bulkhead.resize(size)
+	g.bucket.set(g.now(), p.RateLimit)
 	g.setting.Unlock()
 	if p.Breaker.Disabled {
 		for b := range g.breakers {

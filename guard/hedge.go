@@ -3,14 +3,13 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"math"
-	"sync"
 	"time"
 
+	"github.com/staunch/staunch/boundary"
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/protect"
-	"github.com/staunch/staunch/internal/scope"
 )
 
 // Hedge starts a second attempt beside one that is taking unusually long, and
@@ -19,53 +18,19 @@ import (
 type Hedge struct {
 	Enabled bool
 	// Share is how many of the calls to hedge: the delay is learned, for each host,
-	// as the time that this share exceeds. Default: 0.04.
+	// as the time that this share exceeds. Default: 0.045.
 	Share float64
 	// MinDelay keeps the delay above noise. Default: 1 millisecond.
 	MinDelay time.Duration
 }
 
-// hedgeDelay tracks a quantile of latency. It needs to know only whether each
-// attempt outlasted it, so attempts that lose and are cancelled do not bias it.
-type hedgeDelay struct {
-	mu      sync.Mutex
-	samples int
-	delay   float64
-}
-
-// hedgeAfterCalls is how many calls show what is usual.
-const hedgeAfterCalls = 20
-
-func (h *hedgeDelay) get(policy Hedge) (time.Duration, bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return max(time.Duration(h.delay), policy.MinDelay), h.samples >= hedgeAfterCalls
-}
-
-func (h *hedgeDelay) learn(took, mean time.Duration, policy Hedge) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.samples < hedgeAfterCalls {
-		h.samples++
-		h.delay = 2 * float64(mean)
-		return
-	}
-	// The steps balance when the share is right. They are long at first.
-	h.samples = min(h.samples+1, 10_000)
-	step := 5 / math.Sqrt(float64(h.samples))
-	if float64(took) >= h.delay {
-		h.delay *= math.Exp(step * (1 - policy.Share))
-	} else {
-		h.delay *= math.Exp(-step * policy.Share)
-	}
-	h.delay = min(max(h.delay, float64(policy.MinDelay)), float64(time.Hour))
-}
+// errLost is the cause of a loser's context.
+var errLost = errors.New("another attempt answered first")
 
 // leg is one of the attempts in a race, with its own copy of the call.
 type leg[T any] struct {
 	call
 	outcome[T]
-	panicked bool
 }
 
 // race makes the attempt that c has admitted, and perhaps a hedge.
@@ -74,42 +39,52 @@ func race[T any](c *call, try func(*call) outcome[T]) outcome[T] {
 	results, decided := make(chan *leg[T]), make(chan struct{})
 	defer close(decided)
 	var legs []*leg[T]
-	start := func(l *leg[T]) {
+	start := func(forked call) {
+		l := &leg[T]{call: forked}
+		l.ctx, l.cancel = context.WithCancelCause(l.ctx)
 		legs = append(legs, l)
-		l.ctx, l.cancel = context.WithCancel(l.ctx)
 		go l.run(try, results, decided)
 	}
-	begun := c.attemptStart
-	start(&leg[T]{call: c.fork()})
+	start(c.fork())
 
-	var due <-chan time.Time
-	if delay, ok := c.breaker.hedgeDelay.get(c.policy.Hedge); ok {
-		timer := time.NewTimer(delay)
-		defer timer.Stop()
-		due = timer.C
+	learned, policy := &c.breaker.hedgeDelay, c.policy.Hedge
+	delay, known := learned.get(policy)
+	if !known {
+		delay = forever
 	}
-	for running := 1; ; {
+	due := time.NewTimer(delay)
+	defer due.Stop()
+	var other *failures // of a leg that failed while the other ran
+	for reached := false; ; {
 		select {
-		case <-due:
-			if hedge := (&leg[T]{call: c.fork()}); hedge.admitHedge() {
+		case <-due.C:
+			if left := learned.reach(c.guard.now()-c.attemptStart, policy); left > 0 {
+				due.Reset(left)
+				continue
+			}
+			reached = true
+			if hedge := c.fork(); hedge.admitHedge() {
 				c.attempts++
-				running++
 				start(hedge)
 			}
 		case l := <-results:
-			// A transient failure decides nothing while the other may yet succeed.
-			if running--; running > 0 && l.failed != nil && l.failed.verdict.Transient {
-				c.merge(&l.call)
+			c.merge(&l.call, other)
+			if len(legs) == 2 && other == nil && l.undecided() {
+				other = l.failed
 				l.discard()
 				continue
 			}
-			for _, other := range legs {
-				if other != l {
-					other.cancel()
+			for _, loser := range legs {
+				if loser != l {
+					loser.cancel(errLost)
 				}
 			}
-			if c.merge(&l.call); l.err == nil {
-				c.breaker.hedgeDelay.learn(c.guard.now()-begun, c.breaker.usual.Mean(), c.policy.Hedge)
+			switch {
+			case l.err != nil, reached:
+			case known:
+				learned.beat(c.breaker.usual.Mean(), policy)
+			default:
+				learned.seed(c.breaker.usual.Mean())
 			}
 			return l.outcome
 		}
@@ -122,56 +97,75 @@ func (c *call) fork() call {
 	return forked
 }
 
-// merge takes in how a leg ended.
-func (c *call) merge(leg *call) {
+// undecided reports whether a leg ended with no answer, so that the other is
+// worth waiting for.
+func (c *call) undecided() bool {
+	return c.failed != nil && (c.failed.verdict.Transient || c.failed.verdict.Class == fault.Failure)
+}
+
+// merge takes in how a leg ended. What the other was told about retrying still holds.
+func (c *call) merge(leg *call, other *failures) {
 	c.mayHaveApplied = c.mayHaveApplied || leg.mayHaveApplied
-	if leg.failed != nil {
-		c.remember(leg.failed.blame)
+	if leg.failed == nil {
+		return
+	}
+	c.remember(leg.failed.blame)
+	if v := &c.failed.verdict; other != nil {
+		v.RetryAfter, v.RetriesSpent = max(v.RetryAfter, other.verdict.RetryAfter), v.RetriesSpent || other.verdict.RetriesSpent
 	}
 }
 
-// admitHedge lets a hedge in only where it is affordable and need not wait.
+// admitHedge is admit for a hedge, which never waits, and adds no load to a host
+// in trouble. If it is refused, it has cost nothing.
 func (c *call) admitHedge() bool {
-	c.attemptStart, c.extra = c.guard.now(), true
-	return c.attempts != c.policy.MaxAttempts &&
-		c.breaker.phase().state() == BreakerClosed && c.breaker.throttle.Load() == nil &&
-		c.timeLeft(c.attemptStart) > c.breaker.usual.Mean() &&
-		c.guard.budget.withdraw(c.attemptStart, c.policy.Budget) && c.admit() == nil
+	g, now := c.guard, c.guard.now()
+	c.phase = c.breaker.phase()
+	if c.attempts == c.policy.MaxAttempts || c.callerLeft() || c.timeLeft(now) <= c.breaker.usual.Mean() ||
+		c.phase.state() != BreakerClosed || g.tripped.Load() != nil || c.breaker.throttle.Load() != nil || !g.bulkhead.tryAcquire() {
+		return false
+	}
+	if g.budget.withdraw(now, c.policy.Budget) {
+		if _, ok := g.bucket.reserve(now, 0); ok {
+			c.attempts++
+			c.attemptStart, c.extra = now, true
+			return true
+		}
+		g.budget.refund()
+	}
+	g.bulkhead.release()
+	return false
 }
 
 func (l *leg[T]) run(try func(*call) outcome[T], results chan<- *leg[T], decided <-chan struct{}) {
 	protect.Call(func() error { l.outcome = try(&l.call); return nil }, func(panicked error) {
 		if panicked != nil {
 			// It cannot unwind the caller's goroutine, so it travels as an error.
-			l.err, l.panicked = panicked, true
-			l.noteFailure(panicked, timing{})
-			l.failed.blame = blame{err: panicked, verdict: l.guard.catalog.Classify(l.ctx, panicked)}
+			l.err, l.mayHaveApplied = panicked, true
+			l.remember(blame{err: panicked, verdict: l.guard.catalog.Classify(l.ctx, panicked)})
 		}
 		if l.attempt == nil {
-			l.cancel() // otherwise the attempt does, when it closes
+			l.cancel(nil) // otherwise the attempt does, when it closes
 		}
 		select {
 		case results <- l:
 		case <-decided:
-			l.discard()
-			l.reportLatePanic()
+			l.reportLate(panicked)
+			protect.Call(func() error { l.discard(); return nil }, l.reportLate)
 		}
 	})
 }
 
-// reportLatePanic logs a loser's panic, which no boundary will see.
-func (l *leg[T]) reportLatePanic() {
-	p, ok := errors.AsType[*fault.PanicError](l.err)
-	if !l.panicked || !ok {
+// reportLate reports a loser's panic, which no caller will see. A boundary does
+// it best: it knows the operation, and heeds a contract.Corrupt.
+func (c *call) reportLate(panicked error) {
+	p, ok := errors.AsType[*fault.PanicError](panicked)
+	if !ok {
 		return
 	}
-	l.guard.logger.LogAttrs(l.ctx, slog.LevelError, "losing attempt panicked", slog.String("dependency", l.guard.name),
-		slog.String("class", fault.Bug.String()), requestID(l.ctx), slog.Any("error", l.err), slog.String("stack", string(p.Stack)))
-}
-
-func requestID(ctx context.Context) slog.Attr {
-	if request := scope.From(ctx); request != nil {
-		return slog.String("request_id", request.ID)
+	if boundary.RequestID(c.ctx) != "" {
+		boundary.Report(c.ctx, fmt.Errorf("%s: losing attempt: %w", c.guard.name, p))
+		return
 	}
-	return slog.Attr{}
+	c.guard.logger.LogAttrs(c.ctx, slog.LevelError, "losing attempt panicked", slog.String("dependency", c.guard.name),
+		slog.String("class", fault.Bug.String()), slog.Any("error", p), slog.String("stack", string(p.Stack)))
 }

@@ -3,7 +3,6 @@ package guard_test
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -46,6 +45,7 @@ type rig struct {
 	*testing.T
 	*guard.Guard
 	hear observe.Func
+	log  testkit.Log
 }
 
 // guarded runs test in virtual time.
@@ -54,7 +54,7 @@ func guarded(t *testing.T, p guard.Policy, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, hear: func(context.Context, observe.Event) {}}
 		r.Guard = must(guard.New(guard.Config{
-			Name: "payments", Policy: p, Errors: catalog, Logger: slog.New(slog.DiscardHandler),
+			Name: "payments", Policy: p, Errors: catalog, Logger: r.log.Logger(),
 			Observer: observe.Func(func(ctx context.Context, e observe.Event) { r.hear(ctx, e) }),
 		}))
 		test(r)

@@ -24,7 +24,9 @@ func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T
 func Reopen[T any](a *Attempt, cause error, fn func(*Attempt) (T, error)) (value T, err error) {
 	c, now := a.call, a.guard.now()
 	health := c.noteFailure(cause, timing{end: now, timedOut: a.timedOut.Load()})
-	c.feedThrottle(now, wasShed(cause))
+	if wasShed(cause) {
+		c.noteShed(now, true)
+	}
 	// A stream that was merely quiet, or cut when it was old, says nothing about its host.
 	if a.close() && health == fault.Failing && !a.timedOut.Load() && now-a.start < a.limit {
 		a.breaker.revise(a.phase, now)
@@ -33,48 +35,6 @@ func Reopen[T any](a *Attempt, cause error, fn func(*Attempt) (T, error)) (value
 		return value, c.finish(stop)
 	}
 	return drive(c, func(c *call) outcome[T] { return openAttempt(c, fn) })
-}
-
-// outcome is how an attempt ended.
-type outcome[T any] struct {
-	value   T
-	err     error
-	attempt *Attempt // of Open
-}
-
-// discard frees the response of an attempt that another replaces.
-func (o *outcome[T]) discard() {
-	if a := o.attempt; a != nil {
-		if a.close(); a.onDiscard != nil {
-			a.onDiscard()
-		}
-	}
-}
-
-// drive is run for attempts that may be held or hedged, which live on the heap.
-func drive[T any](c *call, try func(*call) outcome[T]) (T, error) {
-	var last outcome[T]
-	for {
-		if stop := c.admit(); stop != nil {
-			return last.value, c.finish(stop)
-		}
-		if c.hedged {
-			last = race(c, try)
-		} else {
-			last = try(c)
-		}
-		if last.err == nil {
-			return last.value, c.finish(nil)
-		}
-		stop := c.planRetry()
-		if stop == nil {
-			last.discard()
-			stop = c.sleep()
-		}
-		if stop != nil {
-			return last.value, c.finish(stop)
-		}
-	}
 }
 
 func openAttempt[T any](c *call, fn func(*Attempt) (T, error)) outcome[T] {

@@ -134,7 +134,7 @@ func (p Policy) resolve() (*Policy, error) {
 		MaxConcurrent: cmp.Or(p.Bulkhead.MaxConcurrent, 1024),
 		MaxWait:       cmp.Or(p.Bulkhead.MaxWait, min(50*time.Millisecond, orForever(p.Timeout)/2)),
 	}
-	p.Hedge.Share, p.Hedge.MinDelay = cmp.Or(p.Hedge.Share, 0.04), cmp.Or(p.Hedge.MinDelay, time.Millisecond)
+	p.Hedge.Share, p.Hedge.MinDelay = cmp.Or(p.Hedge.Share, 0.045), cmp.Or(p.Hedge.MinDelay, time.Millisecond)
 	p.RateLimit.MaxWait = min(cmp.Or(p.RateLimit.MaxWait, time.Second), forever)
 	b := &p.Breaker
 	b.Window = cmp.Or(b.Window, 10*time.Second)

@@ -15,7 +15,7 @@ func TestTheZeroPolicyHasTheDocumentedDefaults(t *testing.T) {
 	want := guard.Policy{
 		Timeout: 30 * time.Second, AttemptTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
 		MaxAttempts: 3, MaxReplayBytes: 1 << 20, MaxHosts: 10_000,
-		Hedge: guard.Hedge{Share: 0.04, MinDelay: ms}, RateLimit: guard.RateLimit{MaxWait: time.Second},
+		Hedge: guard.Hedge{Share: 0.045, MinDelay: ms}, RateLimit: guard.RateLimit{MaxWait: time.Second},
 		Backoff:  guard.Backoff{Base: 50 * ms, Max: 5 * time.Second},
 		Budget:   guard.Budget{Ratio: 0.1, Floor: 10},
 		Breaker:  guard.Breaker{Window: 10 * time.Second, MinCalls: 20, FailureRatio: 0.5, SlowRatio: 0.5, Cooldown: time.Second, MaxCooldown: 10 * time.Second, Probes: 3},

@@ -23,7 +23,7 @@ type call struct {
 	stream, hedged bool
 	// In a race: whether this is the hedge, and how to end it.
 	extra  bool
-	cancel context.CancelFunc
+	cancel context.CancelCauseFunc
 
 	start, deadline time.Duration
 	attempts        int
@@ -54,7 +54,7 @@ func (c *call) begin(ctx context.Context, g *Guard, x *Exchange, single bool) {
 	c.ctx, c.guard, c.policy, c.breaker = ctx, g, p, g.breakerOf(x.Host)
 	c.rewind, c.single, c.mayHaveApplied = x.Rewind, single, x.Preceded
 	c.repeatable = x.Safe || x.Idempotent || x.Keyed && p.HonoursKeys || x.Method != "" && p.declaresIdempotent(x.Method)
-	c.stream, c.hedged = x.Stream, x.Safe && !x.Stream && p.Hedge.Enabled
+	c.stream, c.hedged = x.Stream, x.Safe && !x.Keyed && !x.Stream && p.Hedge.Enabled
 	c.start = g.now()
 	c.attemptStart, c.deadline = c.start, c.start+orForever(p.Timeout)
 }
@@ -97,14 +97,10 @@ func (c *call) takeTurn() error {
 			return stop
 		}
 	}
-	switch {
-	case g.bulkhead.tryAcquire():
+	if g.bulkhead.tryAcquire() {
 		return nil
-	case c.extra:
-		return ErrBulkheadFull
-	default:
-		return c.queue()
 	}
+	return c.queue()
 }
 
 func (c *call) queue() error {
@@ -133,8 +129,10 @@ func (c *call) settle(err error, t timing) {
 	if health == fault.Healthy && !t.unanswered {
 		c.breaker.answered(t.waited)
 	}
-	if !t.unanswered && (err == nil || !c.failed.abandoned) {
-		c.feedThrottle(t.end, health == fault.Uncounted && wasShed(err))
+	if health != fault.Uncounted {
+		c.noteAccepted(t.end)
+	} else if wasShed(err) {
+		c.noteShed(t.end, false)
 	}
 	slow := c.policy.Breaker.SlowAfter > 0 && t.waited >= c.policy.Breaker.SlowAfter
 	c.settled = true
@@ -179,10 +177,8 @@ func (c *call) notApplied() bool {
 }
 
 func (c *call) finish(err error) error {
-	if stop, ok := err.(*stopError); ok && stop.RetriesSpent { //nolint:errorlint // the call made it just now
-		if request := scope.From(c.ctx); request != nil {
-			request.RetriesSpent.Store(true)
-		}
+	if err != nil && c.endedSpent(err) {
+		noteSpent(c.ctx)
 	}
 	if g := c.guard; g.observer != nil {
 		g.observer.Observe(c.ctx, observe.Event{

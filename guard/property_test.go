@@ -10,6 +10,7 @@ import (
 	"testing/quick"
 	"time"
 
+	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/guard"
 	"github.com/staunch/staunch/observe"
 )
@@ -120,5 +121,86 @@ func TestNoSlotOrProbeIsEverLost(t *testing.T) {
 	}, seeded(30))
 	if err != nil {
 		t.Error(err)
+	}
+}
+
+func TestARaceLosesNoSlotProbeResponseOrPanic(t *testing.T) {
+	const slots = 6
+	p := guard.Policy{
+		AttemptTimeout: 8 * ms, Backoff: guard.Backoff{Base: ms}, Budget: guard.Budget{Ratio: guard.Unlimited},
+		Hedge: guard.Hedge{Enabled: true, Share: 0.5}, RateLimit: guard.RateLimit{PerSecond: 1000, Burst: slots, MaxWait: 2 * ms},
+		Bulkhead: guard.Bulkhead{MaxConcurrent: slots, MaxWait: 3 * ms},
+		Breaker:  guard.Breaker{MinCalls: 4, FailureRatio: 0.3, Cooldown: 2 * ms, MaxCooldown: 8 * ms, Probes: slots},
+	}
+	var hedges atomic.Int32
+	err := quick.Check(func(seed uint64) bool {
+		guarded(t, p, func(r *rig) {
+			r.hear = func(_ context.Context, e observe.Event) {
+				if e.Hedge {
+					hedges.Add(1)
+				}
+			}
+			var unfreed, unreported atomic.Int32
+			// call plans its attempts first, since they may run at once.
+			call := func(random *rand.Rand) error {
+				some := func() time.Duration { return time.Duration(random.IntN(10)) * ms }
+				var plan []work
+				for range 3 {
+					deaf, panics := some()/3/ms*ms, random.IntN(15) == 0
+					end := after(some(), []error{nil, nil, nil, errDown, errNotFound}[random.IntN(5)])
+					plan = append(plan, func(ctx context.Context) (int, error) {
+						_, err := end(ctx)
+						if time.Sleep(deaf); panics {
+							unreported.Add(1)
+							panic("boom")
+						}
+						return 0, err
+					})
+				}
+				fn := inTurn(append(plan, func(context.Context) (int, error) { r.Error("a fourth attempt"); return 0, nil })...)
+				ctx := r.hangingUpAfter(4 * some())
+				if random.IntN(2) == 0 {
+					_, err := guard.CallSafe(ctx, r.Guard, fn)
+					return err
+				}
+				free, err := guard.Open(ctx, r.Guard, guard.Exchange{Safe: true}, func(a *guard.Attempt) (func(), error) {
+					_, err := fn(a)
+					unfreed.Add(1)
+					free := sync.OnceFunc(func() { a.Close(); unfreed.Add(-1) })
+					a.Hold()
+					a.OnDiscard(free)
+					return free, err
+				})
+				if free != nil {
+					free()
+				}
+				return err
+			}
+			var callers sync.WaitGroup
+			for caller := range uint64(5) {
+				random := rand.New(rand.NewPCG(seed, caller))
+				callers.Go(func() {
+					for range 60 {
+						time.Sleep(time.Duration(random.IntN(5)) * ms)
+						if _, panicked := errors.AsType[*fault.PanicError](call(random)); panicked {
+							unreported.Add(-1)
+						}
+					}
+				})
+			}
+			callers.Wait()
+			pass(3 * ms) // no timeout has had the time to clean up
+			equal(r, "slots held", r.Stats().InFlight, 0)
+			equal(r, "responses not freed", unfreed.Load(), 0)
+			equal(r, "panics logged", len(r.log.Where("level", "ERROR")), int(unreported.Load()))
+			pass(time.Second)
+			r.start(slots, after(ms, nil))
+			pass(ms)
+			r.is(guard.BreakerClosed)
+		})
+		return !t.Failed()
+	}, seeded(30))
+	if err != nil || hedges.Load() < 300 {
+		t.Errorf("after %d hedges: %v", hedges.Load(), err)
 	}
 }

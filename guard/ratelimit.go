@@ -19,16 +19,31 @@ type RateLimit struct {
 }
 
 type bucket struct {
-	mu   sync.Mutex
-	full time.Duration
+	mu    sync.Mutex
+	limit rate.Limit // zero if there is none
+	full  time.Duration
+}
+
+// set changes the limit, and keeps the turns that have been taken.
+func (b *bucket) set(now time.Duration, policy RateLimit) {
+	var limit rate.Limit
+	if policy.PerSecond > 0 {
+		limit = rate.New(policy.PerSecond, policy.Burst)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.limit, b.full = limit, limit.Inherit(b.limit, b.full, now)
 }
 
 // reserve takes a turn, unless the wait for it is longer than patience.
-func (b *bucket) reserve(now, patience time.Duration, limit RateLimit) (wait time.Duration, ok bool) {
+func (b *bucket) reserve(now, patience time.Duration) (wait time.Duration, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	full, wait := rate.New(limit.PerSecond, limit.Burst).Take(b.full, now)
-	if wait > 0 && wait >= patience {
+	if b.limit == (rate.Limit{}) {
+		return 0, true
+	}
+	full, wait := b.limit.Take(b.full, now)
+	if wait > max(0, patience) {
 		return wait, false
 	}
 	b.full = full
@@ -37,12 +52,9 @@ func (b *bucket) reserve(now, patience time.Duration, limit RateLimit) (wait tim
 
 // pace waits for the attempt's turn, or ends the call.
 func (c *call) pace() error {
-	g, limit := c.guard, c.policy.RateLimit
-	patience := min(limit.MaxWait+1, c.timeLeft(c.attemptStart)-c.breaker.usual.Mean())
-	if c.extra {
-		patience = 0
-	}
-	wait, ok := g.bucket.reserve(c.attemptStart, patience, limit)
+	g := c.guard
+	patience := min(c.policy.RateLimit.MaxWait, c.timeLeft(c.attemptStart)-c.breaker.usual.Mean()-1)
+	wait, ok := g.bucket.reserve(c.attemptStart, patience)
 	switch {
 	case !ok:
 		return c.reject(g.rejection(c.policy, ErrRateLimited, wait))

@@ -19,8 +19,11 @@ const (
 	// A few refusals are no pattern.
 	throttleSlack = 10
 	mostThrottled = 0.9
-	// So many acceptances in a row mean that the overload is over.
-	recoveryRun = 8
+	// A call goes through at least this often, so that a quiet client too soon
+	// sees that the overload is over.
+	throttleProbe = 50 * time.Millisecond
+	// After so many acceptances in a row, all calls go until the next refusal.
+	recoveryRun = 4
 	// throttleLife is how long a throttle outlasts its last refusal.
 	throttleLife = 5 * throttleMemory
 )
@@ -35,7 +38,7 @@ type throttle struct {
 }
 
 type demand struct {
-	at               time.Duration
+	at, lastSent     time.Duration
 	wanted, accepted float64
 	run              int
 }
@@ -53,23 +56,22 @@ func (t *throttle) at(now time.Duration, criticality int8) *demand {
 func (c *call) throttles(t *throttle) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if c.attemptStart-t.lastRefusal > throttleLife || c.policy.NoThrottle {
+	if c.attemptStart-t.lastRefusal > throttleLife {
 		c.breaker.throttle.CompareAndSwap(t, nil)
 		return false
 	}
 	d := t.at(c.attemptStart, scope.Criticality(c.ctx))
-	if rand.Float64() >= min(mostThrottled, (d.wanted-throttleFactor*d.accepted-throttleSlack)/(d.wanted+1)) {
+	excess := min(mostThrottled, (d.wanted-throttleFactor*d.accepted-throttleSlack)/(d.wanted+1))
+	if c.policy.NoThrottle || d.run >= recoveryRun || c.attemptStart-d.lastSent >= throttleProbe || rand.Float64() >= excess {
+		d.lastSent = c.attemptStart
 		return false
 	}
 	d.wanted++
 	return true
 }
 
-// feedThrottle counts an attempt that the host took, or shed.
-func (c *call) feedThrottle(now time.Duration, shed bool) {
-	if shed && !c.policy.NoThrottle {
-		c.breaker.throttle.CompareAndSwap(nil, &throttle{lastRefusal: now})
-	}
+// noteAccepted counts an attempt that the host took on, however it then went.
+func (c *call) noteAccepted(now time.Duration) {
 	t := c.breaker.throttle.Load()
 	if t == nil {
 		return
@@ -77,13 +79,27 @@ func (c *call) feedThrottle(now time.Duration, shed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	d := t.at(now, scope.Criticality(c.ctx))
-	if d.wanted++; shed {
-		d.run, t.lastRefusal = 0, now
-		return
-	}
+	d.wanted++
 	d.accepted++
-	if d.run++; d.run >= recoveryRun {
-		d.wanted = (d.wanted + d.accepted) / 2
+	d.run = min(d.run+1, recoveryRun)
+}
+
+// noteShed counts an attempt that the host shed. A stream may have been taken for
+// accepted, since it opens before the host has said a word.
+func (c *call) noteShed(now time.Duration, takenForAccepted bool) {
+	t := c.breaker.throttle.Load()
+	if t == nil {
+		t = &throttle{lastRefusal: now}
+		c.breaker.throttle.CompareAndSwap(nil, t) // a refusal may be lost to a race
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	d := t.at(now, scope.Criticality(c.ctx))
+	d.run, t.lastRefusal = 0, now
+	if takenForAccepted {
+		d.accepted = max(0, d.accepted-1)
+	} else {
+		d.wanted++
 	}
 }
 

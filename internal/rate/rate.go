@@ -30,3 +30,13 @@ func (l Limit) Take(full, now time.Duration) (nextFull, wait time.Duration) {
 	full = max(full, now)
 	return full + l.interval, max(0, full-l.tolerance-now)
 }
+
+// Inherit returns the time at which a bucket that was kept under old will be full
+// under l. It lacks as many tokens as before, up to l's burst.
+func (l Limit) Inherit(old Limit, full, now time.Duration) time.Duration {
+	if l == old || full <= now {
+		return full
+	}
+	lacking := float64(full-now) / float64(max(old.interval, 1))
+	return now + time.Duration(min(lacking*float64(l.interval), float64(l.tolerance+l.interval)))
+}
