@@ -29,12 +29,16 @@ func first(values []string) string {
 	return values[0]
 }
 
-// propagate adds the ids and criticality of the request in ctx, leaving the caller's own.
+// propagate adds the criticality and the ids of the request in ctx, leaving the caller's own ids.
 func propagate(ctx context.Context, given metadata.MD) context.Context {
-	if c := scope.Criticality(ctx); c != 0 && given[keyCriticality] == nil {
-		ctx = metadata.AppendToOutgoingContext(ctx, keyCriticality, scope.CriticalityName(c))
-	}
 	request := scope.From(ctx)
+	// Within a request the metadata may be a copy of our caller's, so it can only lower.
+	asked := first(given[keyCriticality])
+	if c := scope.AcceptCriticality(scope.Criticality(ctx), asked, func() bool { return request == nil }); c != 0 || asked != "" {
+		given = metadata.Join(given) // which may be nil
+		given.Set(keyCriticality, scope.CriticalityName(c))
+		ctx = metadata.NewOutgoingContext(ctx, given)
+	}
 	if request == nil {
 		return ctx
 	}

@@ -58,7 +58,7 @@ func hold(attempt *guard.Attempt, resp *http.Response, start []byte) {
 	attempt.Hold()
 	body := &heldBody{source: resp.Body, start: start, attempt: attempt}
 	resp.Body = body
-	attempt.OnDiscard(func() { body.Close() }) // or HTTP/2 never gets back the window of its unread part
+	attempt.OnDiscard(func() { _ = body.Close() }) // or HTTP/2 never gets back the window of its unread part
 	if conn, ok := body.source.(io.Writer); ok && resp.StatusCode == http.StatusSwitchingProtocols {
 		resp.Body = &upgradedBody{body, conn}
 		// net/http has let go of the connection. The idle timeout closes it; the

@@ -33,7 +33,6 @@ func (o *outbound) send(attempt *guard.Attempt) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp.Request = o.original
 	if resp.Body == nil { // http.Client allows this of a RoundTripper
 		resp.Body = http.NoBody
 	}
@@ -88,7 +87,7 @@ func (o *outbound) deliver(attempt *guard.Attempt) (*http.Response, error) {
 	}
 }
 
-// outboundHeader adds the time left and the ids, leaving the caller's own.
+// outboundHeader adds the time left, the criticality and the ids.
 func outboundHeader(ctx context.Context, original http.Header) http.Header {
 	h := make(http.Header, len(original)+4)
 	maps.Copy(h, original)
@@ -98,10 +97,12 @@ func outboundHeader(ctx context.Context, original http.Header) http.Header {
 			h[headerTimeout] = []string{formatCount(left, time.Millisecond)}
 		}
 	}
-	if c := scope.Criticality(ctx); c != 0 && h[headerCriticality] == nil {
+	request := scope.From(ctx)
+	// Within a request the header may be a copy of our caller's, so it can only lower.
+	given := first(h, headerCriticality)
+	if c := scope.AcceptCriticality(scope.Criticality(ctx), given, func() bool { return request == nil }); c != 0 || given != "" {
 		h[headerCriticality] = []string{scope.CriticalityName(c)}
 	}
-	request := scope.From(ctx)
 	if request == nil {
 		return h
 	}

@@ -15,6 +15,7 @@ import (
 //
 // A request is repeated only if its method is idempotent, it has an
 // Idempotency-Key and g's policy has HonoursKeys, or it provably was not applied.
+// Only a safe method with no body and no key is hedged.
 // As with any RoundTripper, an error status is a response: pass it to [Check].
 func Transport(g *guard.Guard, base http.RoundTripper) http.RoundTripper {
 	if g == nil {
@@ -77,12 +78,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		out.body = newReplay(req, t.guard.Policy().MaxReplayBytes, exchange.Stream)
 		exchange.Rewind = out.body.rewind
 		defer out.body.finish()
-	} else {
-		exchange.Safe = safe(req.Method)
+	} else if safe(req.Method) && t.guard.Policy().Hedge.Enabled {
+		// A loser may still read the request when its caller is free to reuse it.
+		exchange.Safe, out.original = true, req.Clone(req.Context())
 	}
 
 	resp, err := guard.Open(req.Context(), t.guard, exchange, out.send)
 	if err == nil {
+		resp.Request = req
 		return resp, nil
 	}
 	if resp == nil || !usable(resp) || req.Context().Err() != nil {
