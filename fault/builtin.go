@@ -71,6 +71,10 @@ var builtinEntries = []builtinEntry{
 		"Не вдалося підтвердити, чи виконано запит. Перевірте результат, перш ніж повторювати спробу.")).permanent(),
 	particular(mark.Overloaded, Unavailable, http.StatusServiceUnavailable, words(
 		"The service is busy. Try again shortly.", "Сервис перегружен. Повторите попытку чуть позже.", "Сервіс перевантажений. Спробуйте трохи пізніше.")),
+	particular(mark.RouteStalled, Unavailable, http.StatusServiceUnavailable, words(
+		"This part of the service is not answering in time. Try again shortly.",
+		"Эта часть сервиса не отвечает вовремя. Повторите попытку чуть позже.",
+		"Ця частина сервісу не відповідає вчасно. Спробуйте трохи пізніше.")),
 	particular(mark.DeadlineTooShort, Unavailable, http.StatusServiceUnavailable, words(
 		"The request could not be served in the time that it allows.",
 		"Запрос невозможно выполнить за отведённое время.",

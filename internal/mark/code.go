@@ -22,6 +22,7 @@ const (
 	DependencyUnavailable Code = "dependency_unavailable"
 	OutcomeUnknown        Code = "outcome_unknown"
 	Overloaded            Code = "overloaded"
+	RouteStalled          Code = "route_stalled"
 	DeadlineTooShort      Code = "deadline_too_short"
 	RateLimited           Code = "rate_limited"
 	RouteNotFound         Code = "route_not_found"
