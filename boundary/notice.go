@@ -35,8 +35,9 @@ func (b *Boundary) Notice(ctx context.Context, err error, languages string) Noti
 		defer b.leave()
 	}
 	v := Report(ctx, err)
-	notice := Notice{Code: v.Code, Fields: v.Fields, Reference: RequestID(ctx)}
-	notice.Message, notice.Language = unitOf(ctx).boundary.catalog.Localize(v, languages)
+	catalog := unitOf(ctx).boundary.catalog
+	notice := Notice{Code: v.Code, Fields: catalog.LocalizeFields(v.Fields, languages), Reference: RequestID(ctx)}
+	notice.Message, notice.Language = catalog.Localize(v, languages)
 	return notice
 }
 

@@ -64,3 +64,11 @@ func TestANoticeKeepsEachPartToOneLine(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestANoticeTranslatesItsFields(t *testing.T) {
+	b := boundary.New(boundary.Config{})
+	notice := b.Notice(t.Context(), fault.Fields{{Path: "item", Message: "Must be a string."}}.Err(), "ru")
+	if got := notice.Fields[0].Message; got != "Должно быть строкой." {
+		t.Errorf("got %q", got)
+	}
+}

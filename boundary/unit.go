@@ -138,6 +138,12 @@ func (u *unit) settle(ctx context.Context, err error, elapsed time.Duration) *lo
 		logged.Code = mark.Timeout
 		logged.verdict = u.boundary.catalog.Classify(ctx, logged)
 	}
+	if _, unlogged := err.(*scope.UnloggedError); unlogged { //nolint:errorlint // a transport reports it unwrapped
+		return logged
+	}
+	if logged.verdict.Class >= fault.Failure {
+		u.request.Failed.Store(true)
+	}
 	if !u.alreadyLogged(ctx, err, logged.verdict.Class) {
 		u.log(ctx, err, &logged.verdict, elapsed)
 	}

@@ -24,6 +24,10 @@ type Config struct {
 	// Translations has messages by language, then by code. The built-in codes
 	// come in "en", "ru" and "uk".
 	Translations map[string]map[string]string
+	// FieldTranslations has the messages of [Fields] by language, then by their
+	// original text, where a {name} matches anything and is carried over. The JSON
+	// reader's messages come in "en", "ru" and "uk".
+	FieldTranslations map[string]map[string]string
 	// TypeBase, a URL that ends in a slash, makes each problem's type that URL
 	// followed by its code. Default: the type is "about:blank".
 	TypeBase string
@@ -37,6 +41,7 @@ type Catalog struct {
 	wordings map[string]wording  // by code
 	// translations has only what Config.Translations gave, by code.
 	translations map[string]wording
+	phrases      phrasebook
 	language     string
 	typeBase     string
 }
@@ -58,6 +63,7 @@ func NewCatalog(config Config) (*Catalog, error) {
 			problems = append(problems, fmt.Errorf("fault: rule %d (%q): %w", i+1, rule.entry.Code, problem))
 		}
 	}
+	problems = append(problems, c.addFieldTranslations(config.FieldTranslations)...)
 	if problems = append(problems, c.addTranslations(config.Translations)...); len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
@@ -68,7 +74,7 @@ func NewCatalog(config Config) (*Catalog, error) {
 var wellFormedBase = regexp.MustCompile(`^(https?://[\w.:\[\]-]+)?/([\w.~%-]+/)*$`)
 
 func withBuiltins(language string) *Catalog {
-	c := &Catalog{verdicts: map[string]*Verdict{}, wordings: map[string]wording{}, language: language}
+	c := &Catalog{verdicts: map[string]*Verdict{}, wordings: map[string]wording{}, phrases: builtinPhrasebook(), language: language}
 	for _, entry := range builtinEntries {
 		c.verdicts[entry.Code], c.wordings[entry.Code] = entry.verdict(), maps.Clone(entry.wording)
 	}

@@ -46,6 +46,10 @@ func (w *walk) classify(err error, v *Verdict) {
 		return
 	}
 	if m := mark.Of(err); m != nil {
+		if translated, ok := err.(*translatedError); ok { //nolint:errorlint // this is the walk that errors.As would do
+			w.classifyTranslated(translated, v)
+			return
+		}
 		w.classify(m.Cause, v)
 		w.amend(v, m)
 		if m.Reason != nil {
@@ -140,9 +144,7 @@ func (c *Catalog) ruleFor(err error) *compiledRule {
 
 // apply translates v, the verdict on what err holds.
 func (r *compiledRule) apply(err error, v *Verdict) {
-	// An adapter that calls every error "storage failed" cannot know that its
-	// caller left, and that must not become an alarm.
-	if v.Class == Cancelled && r.verdict.Class == Failure {
+	if !v.yieldsTo(r.verdict) {
 		return
 	}
 	v.translate(r.verdict)

@@ -33,17 +33,24 @@ func (c *Catalog) Localize(v Verdict, languages string) (message, language strin
 	if languages == "" {
 		return v.Message, own
 	}
-	for _, wanted := range accept.Preferred(languages) {
-		// Programs and locales write "uk_UA".
-		tag := words.nearest(strings.ReplaceAll(wanted[:min(len(wanted), longestTag)], "_", "-"), own)
-		if tag == own || wanted == "*" {
-			break
-		}
-		if tag != "" {
-			return fill(words[tag], v.Data), tag
-		}
+	if tag := words.choose(accept.Preferred(languages), own); tag != own {
+		return fill(words[tag], v.Data), tag
 	}
 	return v.Message, own
+}
+
+// choose returns the language that serves the first preference that it can, or own.
+func (w wording) choose(preferred []string, own string) string {
+	for _, wanted := range preferred {
+		if wanted == "*" {
+			break
+		}
+		// Programs and locales write "uk_UA".
+		if tag := w.nearest(strings.ReplaceAll(wanted[:min(len(wanted), longestTag)], "_", "-"), own); tag != "" {
+			return tag
+		}
+	}
+	return own
 }
 
 const longestTag = 35

@@ -100,6 +100,13 @@ func (c Class) health() Health {
 	}
 }
 
+// yieldsTo reports whether v may be given that meaning. An adapter that calls every
+// error "storage failed" cannot know that its caller left, and that must not become
+// an alarm.
+func (v *Verdict) yieldsTo(meaning *Verdict) bool {
+	return v.Class != Cancelled || meaning.Class != Failure
+}
+
 // translate gives v a new meaning, and keeps the facts about what happened.
 func (v *Verdict) translate(to *Verdict) {
 	cause := *v

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"strings"
 	"time"
 
@@ -63,7 +64,7 @@ func ServerOptions(svc *staunch.Service, options *Options) []grpc.ServerOption {
 	s.backstop = s.Timeout == 0
 	s.Domain, s.Timeout = cmp.Or(s.Domain, svc.Name()), cmp.Or(s.Timeout, time.Minute)
 	if s.Exempt == nil {
-		s.Exempt = func(method string) bool { return strings.HasPrefix(method, "/grpc.health.v1.Health/") }
+		s.Exempt = isHealth
 	}
 	return []grpc.ServerOption{grpc.ChainUnaryInterceptor(s.unary), grpc.ChainStreamInterceptor(s.stream)}
 }
@@ -127,7 +128,11 @@ func (s *server) stream(service any, stream grpc.ServerStream, info *grpc.Stream
 		if info.IsClientStream {
 			in.release()
 		}
-		return handler(service, &serverStream{ServerStream: stream, ctx: ctx, in: in})
+		wrapped := &serverStream{ServerStream: stream, ctx: ctx, in: in}
+		if endless(info.FullMethod) {
+			return s.untilDrain(wrapped, func(stream grpc.ServerStream) error { return handler(service, stream) })
+		}
+		return handler(service, wrapped)
 	})
 	if err == nil {
 		stream.SetTrailer(in.ids())
@@ -144,12 +149,16 @@ func (s *server) run(ctx context.Context, in *inbound, method string, handle fun
 	catalog := s.svc.Errors()
 	// The unit was the whole call, so its word that it did nothing is ours.
 	view := publicView{Verdict: catalog.Classify(ctx, fault.FirstCall(err)), domain: s.Domain, requestID: in.request.ID}
-	view.RetriesSpent = view.RetriesSpent || in.request.RetriesSpent.Load()
+	if in.request.RetriesSpent.Load() && (view.Transient || view.Status >= http.StatusInternalServerError) {
+		view.RetriesSpent = true
+	}
 	_ = grpc.SetTrailer(ctx, trailerOf(&view.Verdict, in.request.ID)) // the client may have gone
 	if abort := decidingAbort(err, &view.Verdict); abort != nil {
 		return status.ErrorProto(fit(abort.status))
 	}
-	view.localized, view.language = catalog.Localize(view.Verdict, strings.Join(metadata.ValueFromIncomingContext(ctx, keyLanguage), ","))
+	languages := strings.Join(metadata.ValueFromIncomingContext(ctx, keyLanguage), ",")
+	view.localized, view.language = catalog.Localize(view.Verdict, languages)
+	view.Fields = catalog.LocalizeFields(view.Fields, languages)
 	st := view.status()
 	if view.Kind == fault.Canceled && errors.Is(scope.Ended(ctx), context.DeadlineExceeded) {
 		st.Code = int32(codes.DeadlineExceeded) // as the caller's own timer is about to say
@@ -191,6 +200,8 @@ func (s *server) interpret(ctx context.Context, err error) error {
 		return err // a rule of the catalog knows it
 	case s.TrustStatuses:
 		return deliberate(st.Proto())
+	case code == codes.Canceled:
+		return err // our caller is still waiting, so the classifier calls it a bug
 	default:
 		// The text alone, for the log: the classifier would read the details.
 		return &mark.Mark{Cause: errors.New(err.Error()), Kind: uint8(code)}

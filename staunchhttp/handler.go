@@ -31,6 +31,7 @@ func (f HandlerFunc) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	in.adoptPattern(r)
 	in.handlers.Add(1)
+	defer in.logOwnAnswer()
 	defer in.handlers.Add(-1)
 	serve(tracked, r, f)
 }
@@ -67,6 +68,7 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 		return
 	}
 	if _, panicked := errors.AsType[*fault.PanicError](err); !panicked && in.answeredWithError(tracked) {
+		in.own.explained.Store(true)
 		return
 	}
 	if tracked.started.Load() || in.writer.started.Load() || in.aborted.Load() {

@@ -60,7 +60,7 @@ const maxTurnedAway = 3
 // away unread, as a full or retiring HTTP/2 one does, is no failed attempt.
 func (o *outbound) deliver(attempt *guard.Attempt) (*http.Response, error) {
 	for turnedAway := 0; ; turnedAway++ {
-		wire := newWire(attempt, idempotent(o.original.Method))
+		wire := newWire(attempt, o.base, o.original)
 		req := o.original.WithContext(httptrace.WithClientTrace(attempt, &wire.trace))
 		req.Header = outboundHeader(attempt, o.original.Header)
 		// With no way to rewind, net/http cannot resend a body behind our back.

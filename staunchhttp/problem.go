@@ -31,7 +31,10 @@ func title(status int) string { return (&fault.Definition{Status: status}).Title
 
 // answer writes the public view of v: a problem, or a page for a browser.
 func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdict) {
-	message, language := in.server.catalog.Localize(*v, languagesOf(r))
+	languages := languagesOf(r)
+	message, language := in.server.catalog.Localize(*v, languages)
+	fields := in.server.catalog.LocalizeFields(v.Fields, languages)
+	in.own.explained.Store(true)
 	h := w.Header()
 	// No Vary, since nothing may store the answer.
 	values := []string{problemType, "no-store", "nosniff", language}
@@ -47,7 +50,7 @@ func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdi
 		h.Set(headerApplied, "no")
 	}
 	if wantsPage(r) {
-		notice := boundary.Notice{Message: message, Language: language, Fields: v.Fields, Reference: in.request.ID}
+		notice := boundary.Notice{Message: message, Language: language, Fields: fields, Reference: in.request.ID}
 		writePage(w, v.Status, language, message, paragraphs(notice))
 		return
 	}
@@ -56,7 +59,7 @@ func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdi
 	_ = json.NewEncoder(w).Encode(&problem{
 		Type: in.server.catalog.Type(v.Code), Title: title(v.Status), Status: v.Status, Detail: message,
 		Code: v.Code, Kind: v.Kind.String(), Retryable: v.Transient,
-		RequestID: in.request.ID, TraceID: in.request.Trace.ID(), Errors: v.Fields, Data: v.Data,
+		RequestID: in.request.ID, TraceID: in.request.Trace.ID(), Errors: fields, Data: v.Data,
 	})
 }
 

@@ -1,6 +1,7 @@
 package staunchhttp
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,7 +15,8 @@ import (
 
 // ReadJSON decodes the request's body. It ignores unknown fields, so that
 // clients may be newer than the server, and reports every known field that is
-// wrong, by name. If T or *T has a method Validate() error, that is called next.
+// wrong, by name. If T or *T has a method Validate() error, that is called next;
+// an error from it that no rule knows is a neutral 400.
 //
 // Its errors say that the request was not applied, so call it before anything
 // is changed.
@@ -22,7 +24,7 @@ func ReadJSON[T any](r *http.Request) (T, error) {
 	var value T
 	err := readJSON(r, &value)
 	if err == nil {
-		err = validate(&value)
+		err = blameRequest(r.Context(), validate(&value))
 	}
 	if err != nil {
 		var none T
@@ -42,6 +44,26 @@ func validate[T any](value *T) error {
 		return validator.Validate()
 	}
 	return nil
+}
+
+// blameRequest makes an error that is a bug only for want of a rule the request's fault.
+func blameRequest(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	catalog := builtinErrors
+	if in := inboundOf(ctx); in != nil {
+		catalog = in.server.catalog
+	}
+	ours := func(part error) bool {
+		_, answered := part.(*fault.AnswerError) //nolint:errorlint // Find walks the chain
+		v := catalog.Classify(ctx, part)
+		return answered || v.Class >= fault.Failure && !v.Unmapped
+	}
+	if !catalog.Classify(ctx, err).Unmapped || mark.Find(err, ours) {
+		return err
+	}
+	return &mark.Mark{Cause: err, Code: mark.InvalidArgument}
 }
 
 func readJSON(r *http.Request, into any) error {

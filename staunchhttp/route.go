@@ -10,23 +10,30 @@ import (
 	"github.com/staunch/staunch/internal/protect"
 )
 
-func (s *server) route(r *http.Request) (string, http.Handler) {
+// route names r and finds its handler. direct says that this is the one behind a
+// ServeMux, which leaves it to us to set Request.Pattern.
+func (s *server) route(r *http.Request) (name string, next http.Handler, direct bool) {
 	if s.Route != nil {
-		return s.customRoute(r)
+		name, next = s.customRoute(r)
+		return name, next, false
 	}
 	mux, ok := s.next.(*http.ServeMux)
 	if !ok {
-		return cmp.Or(r.Pattern, knownMethod(r.Method)), s.next
+		return cmp.Or(r.Pattern, knownMethod(r.Method)), s.next, false
 	}
 	handler, pattern := mux.Handler(r)
 	// For a CONNECT that it redirects, the mux names the caller's own path.
 	if r.Method == http.MethodConnect && pattern == r.URL.Path+"/" {
-		return r.Method, mux
+		return r.Method, mux, false
 	}
 	if pattern == "" {
-		return "(no route)", unrouted(handler)
+		return "(no route)", unrouted(handler), false
 	}
-	return pattern, mux
+	// Routing again is needed only to set path values or to replace an outer mux's.
+	if r.Pattern == "" && r.RequestURI != "*" && !strings.Contains(pattern, "{") {
+		return pattern, handler, true
+	}
+	return pattern, mux, false
 }
 
 // customRoute runs before the boundary, so it hands a panic to the handler.

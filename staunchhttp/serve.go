@@ -79,9 +79,12 @@ func listenUntilDrained(ctx context.Context, svc *staunch.Service, server *http.
 // Readiness answers 200 while svc is ready, and 503 once it drains. It does not
 // ask after dependencies: one that fails would take every instance out at once.
 func Readiness(svc *staunch.Service) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		if !svc.Ready() {
+			if in := inboundOf(r.Context()); in != nil {
+				in.own.explained.Store(true) // at whatever path it is served
+			}
 			http.Error(w, "not ready", http.StatusServiceUnavailable)
 			return
 		}

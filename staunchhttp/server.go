@@ -74,23 +74,34 @@ func Server(svc *staunch.Service, next http.Handler, options *Options) http.Hand
 	return &server{Options: o, limiter: svc.Limiter(), boundary: svc.Boundary(), catalog: svc.Errors(), next: next}
 }
 
-// inbound is one request, as it passes through a server.
+// inbound is one request, as it passes through a server, and the context that
+// carries it.
 type inbound struct {
+	context.Context
 	request  scope.Request
 	server   *server
 	original *http.Request
 	writer   writer
 	body     requestBody
 	watch    stallWatch
+	own      ownAnswer
 	ticket   shed.Ticket
 	id       [1]string
 	aborted  atomic.Bool
 	// handlers counts the HandlerFuncs that the request is inside.
-	handlers atomic.Int32
+	handlers          atomic.Int32
+	enclosingHandlers int32 // of those, the ones around this server
 
 	work context.Context // of the request's own unit of work
 	// adopted is the best name so far of a request that came with no route.
 	adopted atomic.Pointer[string]
+}
+
+func (in *inbound) Value(key any) any {
+	if _, ok := key.(scope.Key); ok {
+		return &in.request
+	}
+	return in.Context.Value(key)
 }
 
 func inboundOf(ctx context.Context) *inbound {
@@ -109,18 +120,18 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer outer.watch.leave(delegating)
 		defer in.passUp(outer)
 	}
-	ctx := scope.With(r.Context(), &in.request)
-	if deadline, ok := in.deadline(); ok {
+	deadline := in.deadline()
+	if !deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline)
+		in.Context, cancel = context.WithDeadline(in.Context, deadline)
 		defer cancel()
 	}
-	ctx = in.watch.start(ctx, in)
+	in.Context = in.watch.start(in.Context, deadline)
 	defer in.watch.stop()
 
-	route, next := s.route(r)
+	route, next, direct := s.route(r)
 	served := false
-	err := s.boundary.Do(ctx, route, func(ctx context.Context) error {
+	err := s.boundary.Do(in, route, func(ctx context.Context) error {
 		if in.work = ctx; route == knownMethod(r.Method) {
 			in.adopted.Store(new(route))
 		}
@@ -130,6 +141,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer in.release()
 		served = true
 		r := r.WithContext(ctx)
+		if direct {
+			r.Pattern = route
+		}
 		if in.body.ReadCloser != nil {
 			r.Body = &in.body
 			defer removeUploads(r)
@@ -139,10 +153,12 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			next.ServeHTTP(w, r)
 			return nil
 		})
+		in.writer.releasePlainText()
+		in.accountForAnswer()
 		return nil
 	})
 	if !served {
-		verdict := s.catalog.Classify(ctx, err)
+		verdict := s.catalog.Classify(in, err)
 		if in.handlers.Load() == 0 {
 			verdict.Effect = fault.WorkNotApplied
 		}
@@ -154,16 +170,18 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) receive(w http.ResponseWriter, r *http.Request, outer *inbound) *inbound {
-	in := &inbound{server: s, original: r}
+	in := &inbound{Context: r.Context(), server: s, original: r}
+	in.watch.in, in.watch.begun = in, time.Now()
 	in.request.Transport = in
 	in.request.Trace = scope.ParseTrace(r.Header[headerTraceparent], r.Header[headerTracestate])
 	if outer != nil {
 		in.request.ID, in.request.Deadline = outer.request.ID, outer.request.Deadline
-		in.handlers.Store(outer.handlers.Load())
+		in.enclosingHandlers = outer.handlers.Load()
+		in.handlers.Store(in.enclosingHandlers)
 	} else {
 		in.request.ID = scope.AcceptID(first(r.Header, headerRequestID))
 		if timeout, ok := callerTimeout(r.Header); ok {
-			in.request.Deadline = time.Now().Add(timeout)
+			in.request.Deadline = in.watch.begun.Add(timeout)
 		}
 	}
 	in.id[0] = in.request.ID
@@ -175,21 +193,27 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request, outer *inbound)
 	return in
 }
 
-// passUp tells an enclosing Server that retries were spent, should it answer itself.
+// passUp tells an enclosing Server what it needs to know of an answer that is not its own.
 func (in *inbound) passUp(outer *inbound) {
 	if in.request.RetriesSpent.Load() {
 		outer.request.RetriesSpent.Store(true)
 	}
+	if in.request.Failed.Load() || in.own.unlogged.Load() != nil {
+		outer.request.Failed.Store(true)
+	} else if in.writer.status.Load() >= http.StatusInternalServerError {
+		outer.own.explained.Store(true)
+	}
 }
 
-func (in *inbound) deadline() (time.Time, bool) {
+// deadline returns zero for none.
+func (in *inbound) deadline() time.Time {
 	deadline := in.request.Deadline
 	if in.server.Timeout > 0 {
-		if own := time.Now().Add(in.server.Timeout); deadline.IsZero() || own.Before(deadline) {
-			return own, true
+		if own := in.watch.begun.Add(in.server.Timeout); deadline.IsZero() || own.Before(deadline) {
+			return own
 		}
 	}
-	return deadline, !deadline.IsZero()
+	return deadline
 }
 
 // removeUploads does for our copy of a request what net/http does for its own.

@@ -1,6 +1,7 @@
 package staunchhttp_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"mime/multipart"
@@ -120,4 +121,41 @@ func TestServedUploadsLeaveNoTemporaryFiles(t *testing.T) {
 	if after, _ := os.ReadDir(dir); len(during) != 1 || len(after) != 0 {
 		t.Errorf("files during the request: %v; after: %v", during, after)
 	}
+}
+
+// serverFussy fails validation with the error that it names.
+type serverFussy string
+
+func (f serverFussy) Validate() error {
+	return map[serverFussy]error{
+		"plain":      errServerDatabase,
+		"joined":     errors.Join(errServerDatabase, errServerDatabase),
+		"catalogued": errServerNoOrder,
+		"failure":    errors.Join(errServerDatabase, fault.Transient(errServerDatabase)),
+		"answer":     &fault.AnswerError{Status: 401},
+	}[f]
+}
+
+func TestOnlyAPlainValidationErrorBecomesANeutral400(t *testing.T) {
+	servedOver(t, "HTTP1", func(t *testing.T, s *served) {
+		s.handle(serverReading[serverFussy])
+		for name, want := range map[string]int{"plain": 400, "joined": 400, "catalogued": 404, "failure": 500, "answer": 500} {
+			answer := s.send(t.Context(), http.MethodPost, "/", strings.NewReader(`"`+name+`"`))
+			if answer.status != want || strings.Contains(answer.body, "connect") {
+				t.Errorf("%s: got %v, want a neutral %d", name, answer, want)
+			}
+		}
+	})
+}
+
+func TestFieldMessagesFollowAcceptLanguage(t *testing.T) {
+	servedOver(t, "HTTP1", func(t *testing.T, s *served) {
+		s.handle(serverReading[serverOrder])
+		for _, media := range []string{"application/json", "text/html"} {
+			answer := s.send(t.Context(), http.MethodPost, "/", strings.NewReader(`{"item":1}`), "Accept", media, "Accept-Language", "uk")
+			if !strings.Contains(answer.body, "Має бути рядком.") {
+				t.Errorf("got %v", answer)
+			}
+		}
+	})
 }

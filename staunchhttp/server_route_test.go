@@ -93,3 +93,26 @@ func TestServedLongPathIsLoggedInWholeSegments(t *testing.T) {
 		}
 	})
 }
+
+func TestAHandlerSeesItsPatternAndOnlyItsOwnPathValues(t *testing.T) {
+	servedOver(t, "HTTP1", func(_ *testing.T, s *served) {
+		inner, outer := http.NewServeMux(), http.NewServeMux()
+		for _, pattern := range []string{"GET /plain", "GET /orders/{id}", "GET /outer/7"} {
+			inner.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+				_, _ = w.Write([]byte(r.Pattern + "=" + r.PathValue("id")))
+			})
+		}
+		server := staunchhttp.Server(s.svc, inner, nil)
+		outer.Handle("/outer/{id}", server)
+		s.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/outer/7" {
+				outer.ServeHTTP(w, r)
+			} else {
+				server.ServeHTTP(w, r)
+			}
+		}))
+		s.wantOK(s.get("/plain"), "GET /plain=")
+		s.wantOK(s.get("/orders/7"), "GET /orders/{id}=7")
+		s.wantOK(s.get("/outer/7"), "GET /outer/7=")
+	})
+}

@@ -343,6 +343,10 @@ func TestServedCallerIsToldThatRetriesWereSpent(t *testing.T) {
 		"flattened":  {func(_ http.ResponseWriter, err error) error { return errors.New(err.Error()) }, "false"},
 		"replaced":   {func(http.ResponseWriter, error) error { return staunchhttp.StatusError(429, nil) }, "false"},
 		"own answer": {func(w http.ResponseWriter, _ error) error { w.WriteHeader(502); return nil }, "false"},
+		"own 408":    {func(w http.ResponseWriter, _ error) error { w.WriteHeader(408); return nil }, "false"},
+		"own 425":    {func(w http.ResponseWriter, _ error) error { w.WriteHeader(425); return nil }, "false"},
+		"own 429":    {func(w http.ResponseWriter, _ error) error { w.WriteHeader(429); return nil }, "false"},
+		"own 404":    {func(w http.ResponseWriter, _ error) error { w.WriteHeader(404); return nil }, ""},
 		"outcome":    {func(http.ResponseWriter, error) error { return errServerNoOrder }, ""},
 		"absorbed":   {func(http.ResponseWriter, error) error { return nil }, ""},
 	} {

@@ -181,3 +181,24 @@ func TestServedHandlerThatDoesNothingIsTimedOut(t *testing.T) {
 		}
 	})
 }
+
+func TestAStalledTransferIsEndedUnderAShortDeadlineToo(t *testing.T) {
+	for request, handler := range map[string]staunchhttp.HandlerFunc{
+		"POST / HTTP/1.1\r\nContent-Length: 9": serverCountingBody,
+		"GET / HTTP/1.1":                       serverSendingMuch,
+	} {
+		servedOver(t, "HTTP1", func(t *testing.T, s *served) {
+			ended := make(chan time.Time, 1)
+			s.handle(func(w http.ResponseWriter, r *http.Request) error {
+				defer func() { ended <- time.Now() }()
+				return handler(w, r)
+			})
+			start := time.Now()
+			s.dial(request + "\r\nHost: a\r\nRequest-Timeout-Ms: 1000\r\n\r\n")
+			if took := (<-ended).Sub(start); took != time.Minute {
+				t.Errorf("%q ended after %v", request, took)
+			}
+			time.Sleep(3 * time.Minute) // for the answer, which nobody reads
+		})
+	}
+}

@@ -38,30 +38,49 @@ type stallWatch struct {
 	blocked      [activities]atomic.Int32
 	streaming    atomic.Bool
 
-	mu    sync.Mutex
-	timer *time.Timer // nil when not watching
+	// dormant says that the timer waits for the handler's first read or write.
+	dormant atomic.Bool
+
+	mu       sync.Mutex
+	watching bool
+	timer    *time.Timer
 }
 
-func (s *stallWatch) start(ctx context.Context, in *inbound) context.Context {
-	s.in, s.begun = in, time.Now()
-	if in.server.StallTimeout == Unlimited {
+// start begins to watch a request whose context ends at deadline, unless that is zero.
+func (s *stallWatch) start(ctx context.Context, deadline time.Time) context.Context {
+	limit := s.in.server.StallTimeout
+	if s.watching = limit != Unlimited; !s.watching {
+		return ctx
+	}
+	// If the context ends before any stall could, all that is left to do is to
+	// interrupt a blocked call.
+	if !deadline.IsZero() && deadline.Sub(s.begun) < limit {
+		s.cancel = func(error) {}
+		s.dormant.Store(true)
 		return ctx
 	}
 	ctx, s.cancel = context.WithCancelCause(ctx)
+	s.arm()
+	return ctx
+}
+
+func (s *stallWatch) arm() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.timer = time.AfterFunc(in.server.StallTimeout, s.check)
-	return ctx
+	if s.watching {
+		s.timer = time.AfterFunc(s.in.server.StallTimeout, s.check)
+	}
 }
 
 func (s *stallWatch) stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.timer == nil {
+	if !s.watching {
 		return
 	}
-	s.timer.Stop()
-	s.timer = nil
+	if s.watching = false; s.timer != nil {
+		s.timer.Stop()
+	}
 	s.cancel(nil)
 	if s.in.original.ProtoMajor == 1 && s.in.writer.hijacked.Load() == nil {
 		s.boundTheRest()
@@ -92,9 +111,13 @@ func (s *stallWatch) enter(a activity) { s.note(a, 1) }
 func (s *stallWatch) leave(a activity) { s.note(a, -1) }
 
 func (s *stallWatch) note(a activity, change int32) {
-	if s != nil {
-		s.lastProgress.Store(int64(time.Since(s.begun)))
-		s.blocked[a].Add(change)
+	if s == nil {
+		return
+	}
+	s.lastProgress.Store(int64(time.Since(s.begun)))
+	s.blocked[a].Add(change)
+	if s.dormant.Load() && s.dormant.Swap(false) {
+		s.arm()
 	}
 }
 
@@ -108,7 +131,7 @@ func (s *stallWatch) stream() {
 func (s *stallWatch) check() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.timer == nil {
+	if !s.watching {
 		return
 	}
 	// These are read before the time, which note writes first, or a call that

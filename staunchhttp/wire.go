@@ -1,6 +1,7 @@
 package staunchhttp
 
 import (
+	"net/http"
 	"net/http/httptrace"
 	"sync"
 
@@ -35,10 +36,22 @@ type wireState struct {
 	http2         bool
 }
 
-func newWire(attempt *guard.Attempt, idempotent bool) *wire {
-	w := &wire{attempt: attempt, idempotent: idempotent}
-	w.trace = httptrace.ClientTrace{GetConn: w.getConn, GotConn: w.gotConn, WroteHeaderField: w.wroteField, GotFirstResponseByte: w.answered}
+func newWire(attempt *guard.Attempt, base http.RoundTripper, req *http.Request) *wire {
+	w := &wire{attempt: attempt, idempotent: idempotent(req.Method)}
+	w.trace.GetConn, w.trace.GotConn = w.getConn, w.gotConn
+	if onlyHTTP1(base, req) {
+		w.trace.WroteHeaders = func() { w.sent(false) }
+	} else {
+		// Only the fields tell the protocol, and net/http allocates for each of them.
+		w.trace.WroteHeaderField, w.trace.GotFirstResponseByte = w.wroteField, w.answered
+	}
 	return w
+}
+
+// onlyHTTP1 reports whether base will send req alone, and over HTTP/1.
+func onlyHTTP1(base http.RoundTripper, req *http.Request) bool {
+	t, ok := base.(*http.Transport)
+	return ok && req.URL.Scheme == "http" && (t.Protocols == nil || !t.Protocols.UnencryptedHTTP2())
 }
 
 func (w *wire) state() wireState {
@@ -79,13 +92,16 @@ func (w *wire) gotConn(info httptrace.GotConnInfo) {
 }
 
 func (w *wire) wroteField(name string, _ []string) {
-	if name != "Host" && name != ":authority" {
-		return
+	if name == "Host" || name == ":authority" {
+		w.sent(name == ":authority")
 	}
+}
+
+func (w *wire) sent(http2 bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.sends++
-	w.unanswered, w.sentTo, w.http2 = true, w.host, name == ":authority"
+	w.unanswered, w.sentTo, w.http2 = true, w.host, http2
 }
 
 func (w *wire) answered() {

@@ -13,7 +13,7 @@ import (
 	"github.com/staunch/staunch/internal/mark"
 )
 
-// writer notes whether a response has begun. It buffers nothing.
+// writer notes whether a response has begun. It holds back only [plainText].
 type writer struct {
 	http.ResponseWriter
 	watch *stallWatch // nil if an outer writer has it
@@ -21,6 +21,7 @@ type writer struct {
 	started  atomic.Bool
 	status   atomic.Int32 // 0 unless WriteHeader began the response
 	hijacked atomic.Pointer[net.Conn]
+	plain    *plainText // nil unless the body is to be redacted
 
 	// What middleware around us had set, which an error answer must keep.
 	encoding, cookies []string
@@ -56,9 +57,14 @@ func (w *writer) withdrawHeaders(h http.Header, class fault.Class) {
 }
 
 func (w *writer) WriteHeader(status int) {
-	// Here, so that it also goes out when a handler writes its own answer.
-	if status >= http.StatusInternalServerError && !w.started.Load() && w.watch != nil && w.watch.in.request.RetriesSpent.Load() {
-		w.Header().Set(headerShouldRetry, "false")
+	if invitesRetry(status) && !w.started.Load() && w.watch != nil {
+		// Here, so that it also goes out when a handler writes its own answer.
+		if w.watch.in.request.RetriesSpent.Load() {
+			w.Header().Set(headerShouldRetry, "false")
+		}
+		if status >= http.StatusInternalServerError {
+			w.holdPlainText()
+		}
 	}
 	w.ResponseWriter.WriteHeader(status)
 	if final := status >= http.StatusOK || status == http.StatusSwitchingProtocols; final && !w.started.Load() {
@@ -67,7 +73,19 @@ func (w *writer) WriteHeader(status int) {
 	}
 }
 
-func (w *writer) Write(p []byte) (written int, err error) {
+func invitesRetry(status int) bool {
+	return status >= http.StatusInternalServerError ||
+		status == http.StatusRequestTimeout || status == http.StatusTooEarly || status == http.StatusTooManyRequests
+}
+
+func (w *writer) Write(p []byte) (int, error) {
+	if w.plain != nil {
+		return w.writePlainText(p)
+	}
+	return w.send(p)
+}
+
+func (w *writer) send(p []byte) (written int, err error) {
 	w.started.Store(true)
 	for {
 		w.watch.enter(writing)
@@ -100,6 +118,7 @@ func (w *writer) Flush() { _ = w.FlushError() } // http.Flusher has no way to sa
 
 // FlushError serves http.ResponseController.
 func (w *writer) FlushError() error {
+	w.releasePlainText()
 	w.watch.enter(writing)
 	defer w.watch.leave(writing)
 	err := http.NewResponseController(w.ResponseWriter).Flush()
@@ -111,6 +130,7 @@ func (w *writer) FlushError() error {
 }
 
 func (w *writer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	w.releasePlainText()
 	conn, buffered, err := http.NewResponseController(w.ResponseWriter).Hijack()
 	if err != nil {
 		return nil, nil, err

@@ -74,7 +74,7 @@ func breaks(published, current []fault.Definition) (problems []string) {
 	for _, was := range published {
 		i := slices.IndexFunc(current, func(d fault.Definition) bool { return d.Code == was.Code })
 		if i < 0 {
-			problems = append(problems, fmt.Sprintf("the published code %q is gone", was.Code))
+			problems = append(problems, fmt.Sprintf("the published code %q is gone; to retire it on purpose, delete its entry from the file", was.Code))
 			continue
 		}
 		now := current[i]

@@ -56,7 +56,7 @@ var paid = fault.Entry{Code: "paid", Kind: fault.FailedPrecondition}
 func TestEachKindOfBreakFailsAndLeavesTheFile(t *testing.T) {
 	published := dictionary.JSON(catalogOf(t, "/errors/", paid))
 	for says, catalog := range map[string]*fault.Catalog{
-		`"paid" is gone`:            catalogOf(t, "/errors/", fault.Entry{Code: "settled", Kind: paid.Kind}),
+		`"paid" is gone; to retire`: catalogOf(t, "/errors/", fault.Entry{Code: "settled", Kind: paid.Kind}),
 		"now means (already_exists": catalogOf(t, "/errors/", fault.Entry{Code: "paid", Kind: fault.AlreadyExists}),
 		"status 422":                catalogOf(t, "/errors/", fault.Entry{Code: "paid", Kind: paid.Kind, Status: 422}),
 		"retryable true":            catalogOf(t, "/errors/", fault.Entry{Code: "paid", Kind: paid.Kind, Transient: true}),

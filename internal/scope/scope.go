@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Request does not change once its work has begun, but for RetriesSpent.
+// Request does not change once its work has begun, but for its flags.
 type Request struct {
 	ID    string
 	Trace Trace
@@ -20,6 +20,8 @@ type Request struct {
 	// RetriesSpent says that a guard has given up on a call of this request. It
 	// reaches the caller even if the handler drops that call's error.
 	RetriesSpent atomic.Bool
+	// Failed says that a boundary has dealt with a failure or bug of this request.
+	Failed atomic.Bool
 	// Transport is nil for work that no transport received.
 	Transport Transport
 }
@@ -35,6 +37,13 @@ type Transport interface {
 	// connection, and if so heeds it.
 	Abort(panicked any) bool
 }
+
+// UnloggedError is one that a boundary counts as its unit's result, and leaves to
+// the transport to have logged.
+type UnloggedError struct{ Cause error }
+
+func (e *UnloggedError) Error() string { return e.Cause.Error() }
+func (e *UnloggedError) Unwrap() error { return e.Cause }
 
 // Key is the context key of a *Request.
 type Key struct{}
