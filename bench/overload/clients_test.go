@@ -17,9 +17,8 @@ import (
 // client is one way to protect the calls to a dependency.
 type client func(base http.RoundTripper) http.RoundTripper
 
-const clientSettings = "failsafe-go has its HTTP retry policy on its defaults (three attempts, no wait). " +
-	"With its default budget it also has Staunch's backoff (from 50 ms to 5 s, jittered), " +
-	"and its breaker has Staunch's thresholds (half of at least 20 calls in 10 s, open for 1 s)."
+const clientSettings = "failsafe-go's HTTP retry policy (three attempts, no wait) and its budget are on their defaults. " +
+	"Its breaker has Staunch's thresholds (half of at least 20 calls in 10 s, open for 1 s)."
 
 func staunchClient(policy guard.Policy) client {
 	return func(base http.RoundTripper) http.RoundTripper {
@@ -40,7 +39,7 @@ func failsafeRetry(base http.RoundTripper) http.RoundTripper {
 }
 
 func budgetedRetry() retrypolicy.Builder[*http.Response] {
-	return failsafehttp.NewRetryPolicyBuilder().WithBackoff(50*ms, 5*time.Second).WithJitterFactor(0.5).WithBudget(budget.New())
+	return failsafehttp.NewRetryPolicyBuilder().WithBudget(budget.New())
 }
 
 func failsafeBudget(base http.RoundTripper) http.RoundTripper {

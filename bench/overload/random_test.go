@@ -37,7 +37,7 @@ func drawScenario(variant uint64, mostWorkers, requests float64) scenario {
 	if random.IntN(2) == 0 {
 		how, s.ramp = "ramp", length/2
 	}
-	s.name = fmt.Sprintf("%d: %d × %.3g ms at %.1f×, deadline %.0f×, %s of %s, %.3g s",
+	s.name = fmt.Sprintf("%d: %d × %.3g ms at %.1f×, deadline %.0f×, %s of %s, %.4g s",
 		variant, after.workers, float64(after.service)/float64(time.Millisecond), load, deadline, how, what, length.Seconds())
 	return s
 }

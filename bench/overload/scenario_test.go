@@ -83,8 +83,13 @@ func (s scenario) goodput(protection *server, connect callers) func(*testing.T) 
 		call := connect(w, protection.around(&pool{world: w, shapeAt: s.shapeAt, sigma: s.sigma}), s.deadline)
 		var measured tally
 		w.offer(s.until, func(at time.Duration) float64 { return s.shapeAt(at).rate }, func(at time.Duration) {
-			if good := call() && w.now()-at < s.deadline; at >= s.from {
-				measured.count(good)
+			if at >= s.from {
+				measured.sent.Add(1)
+			}
+			good := call()
+			// Answers count by when they came, or the queue left at the end would add to the capacity.
+			if end := w.now(); good && end-at < s.deadline && end >= s.from && end < s.until {
+				measured.good.Add(1)
 			}
 		})
 		w.busy.Wait()
