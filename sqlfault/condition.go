@@ -13,6 +13,7 @@ const (
 	busy        // no lock or connection to spare
 	refused     // takes no connections
 	shutDown    // ended the session
+	idledOut    // ended a transaction that its client left waiting
 	lost        // the connection broke
 	broken      // out of disk or memory, or an I/O error
 	inDoubt     // the server itself does not know the outcome
@@ -30,9 +31,11 @@ var treatments = map[condition]mark.Mark{
 	duplicate: {Effect: mark.CallNotApplied},
 	conflict:  {Code: aborted, Effect: mark.CallNotApplied},
 	// A busy database is serving others, so a breaker would make it an outage.
-	busy:      {Code: mark.DependencyUnavailable, Effect: mark.CallNotApplied, Uncounted: true},
-	refused:   {Code: mark.DependencyUnavailable, Effect: mark.CallNotApplied},
-	shutDown:  {Code: mark.DependencyUnavailable},
+	busy:     {Code: mark.DependencyUnavailable, Effect: mark.CallNotApplied, Uncounted: true},
+	refused:  {Code: mark.DependencyUnavailable, Effect: mark.CallNotApplied},
+	shutDown: {Code: mark.DependencyUnavailable},
+	// The server had rolled back before it read the statement, and is not at fault.
+	idledOut:  {Code: mark.DependencyUnavailable, Effect: mark.CallNotApplied, Uncounted: true},
 	lost:      {Code: mark.NetworkFailure},
 	broken:    {Code: mark.DependencyFailed},
 	inDoubt:   {Code: mark.OutcomeUnknown},
@@ -49,6 +52,8 @@ var postgresConditions = map[string]condition{
 	"08006": lost,      // connection_failure
 	"08007": inDoubt,   // transaction_resolution_unknown
 	"23505": duplicate, // unique_violation
+	"25P03": idledOut,  // idle_in_transaction_session_timeout
+	"25P04": shutDown,  // transaction_timeout
 	"40001": conflict,  // serialization_failure
 	"40003": inDoubt,   // statement_completion_unknown
 	"40P01": conflict,  // deadlock_detected

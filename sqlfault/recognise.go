@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"io"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/staunch/staunch/internal/mark"
@@ -16,7 +17,7 @@ import (
 func recognise(err error) (found condition, unsent bool) {
 	connecting := false
 	mark.Visit(err, func(err error) bool {
-		if found != unrecognised || alreadyJudged(err) || fromScanner(err) {
+		if found != unrecognised || alreadyJudged(err) || fromConversion(err) {
 			return false
 		}
 		// pgx joins its tries at each address, with and without TLS. In any
@@ -82,11 +83,13 @@ func alreadyJudged(err error) bool {
 	return m != nil && (m.Code != "" || m.Effect != mark.CallNotApplied)
 }
 
-// fromScanner reports whether err came from decoding a column, where an
-// unexpected EOF is bad data and no lost connection.
-func fromScanner(err error) bool {
-	return typeName(err) == "pgx.ScanArgError" || strings.HasPrefix(err.Error(), "sql: Scan error")
+// fromConversion reports whether err came from encoding an argument or decoding a
+// column, where an unexpected EOF is bad data and no lost connection.
+func fromConversion(err error) bool {
+	return typeName(err) == "pgx.ScanArgError" || conversionFailed.MatchString(err.Error())
 }
+
+var conversionFailed = regexp.MustCompile(`^(sql: Scan error|sql: converting argument|failed to encode args\[)`)
 
 // connectionClosed knows pgconn.ErrConnClosed by its text, which is all it has.
 func connectionClosed(err error) bool { return strings.HasSuffix(err.Error(), "conn closed") }

@@ -22,11 +22,11 @@ func TestEachConditionGetsItsVerdict(t *testing.T) {
 		exists:   {postgres("23505"), modernc(1555), modernc(2067), modernc(2579), sqlite3.Error{Code: 19, ExtendedCode: 2067}},
 		conflict: {postgres("40001"), postgres("40P01"), postgres("55P03"), modernc(517)},
 		busy: {
-			postgres("53300"), modernc(5), modernc(6), modernc(261), modernc(262), sqlite3.Error{Code: 5, ExtendedCode: 5},
+			postgres("53300"), postgres("25P03"), modernc(5), modernc(6), modernc(261), modernc(262), sqlite3.Error{Code: 5, ExtendedCode: 5},
 			connecting(errors.New("server refused TLS"), postgres("53300"), io.EOF),
 		},
 		refused:                  {postgres("57P03"), postgres("08001"), postgres("08004")},
-		shutDown:                 {postgres("57P01"), postgres("57P02"), postgres("57P05")},
+		shutDown:                 {postgres("57P01"), postgres("57P02"), postgres("57P05"), postgres("25P04")},
 		broken:                   {postgres("53100"), postgres("53200"), postgres("58030"), modernc(13), modernc(778)},
 		timeout:                  {postgres("57014")},
 		unknown:                  {postgres("08007"), postgres("40003")},
@@ -82,6 +82,8 @@ func TestOtherErrorsAreLeftAlone(t *testing.T) {
 		"a join":               errors.Join(sql.ErrNoRows, errors.New("disk on fire")),
 		"a marked error":       fault.Permanent(postgres("40001")),
 		"a truncated column":   fmt.Errorf("sql: Scan error on column index 0: %w", io.ErrUnexpectedEOF),
+		"a truncated argument": fmt.Errorf("sql: converting argument $1 type: %w", io.ErrUnexpectedEOF),
+		"the same in pgx":      fmt.Errorf("failed to encode args[0]: %w", io.ErrUnexpectedEOF),
 		"a nil pointer":        (*pgconn.PgError)(nil),
 		"a cycle":              &cyclicError{},
 	} {

@@ -66,6 +66,7 @@ func TestPostgres(t *testing.T) {
 		"a held lock is a conflict":          heldLock,
 		"a swallowed error is a bug":         swallowedError,
 		"statement_timeout is a timeout":     statementTimeout,
+		"an idle transaction is rolled back": idleTransaction,
 		"a caller who hangs up is quiet":     callerHangsUp,
 		"too many connections is busy":       tooManyConnections,
 		"a failed login logs no password":    failedLogin,
@@ -150,6 +151,16 @@ func swallowedError(t *testing.T, s shop) {
 func statementTimeout(t *testing.T, s shop) {
 	tx := s.start(t, t.Context(), "SET LOCAL statement_timeout = '50ms'")
 	expect(t, tx.exec(t.Context(), "SELECT pg_sleep(30)"), timeout)
+}
+
+func idleTransaction(t *testing.T, s shop) {
+	tx := s.start(t, t.Context(), updateFirst, "SET LOCAL idle_in_transaction_session_timeout = '50ms'")
+	s.run(t, firstTotal+" FOR UPDATE") // waits for the server to end tx
+	want := busy
+	if s.driver == "pq" {
+		want = lost
+	}
+	expect(t, tx.exec(t.Context(), updateFirst), want)
 }
 
 func callerHangsUp(t *testing.T, s shop) {
