@@ -27,6 +27,11 @@ type Attempt struct {
 	call      *call
 	onDiscard func()
 
+	// For an Unanswered stream.
+	provisional bool
+	unheard     atomic.Bool // its host is yet to be counted
+	undecided   atomic.Bool // its call is yet to end
+
 	healthy      atomic.Bool // as the breaker has counted it
 	streaming    atomic.Bool
 	timedOut     atomic.Bool
@@ -118,7 +123,9 @@ func (a *Attempt) Wait() { a.waitingSince.Store(int64(a.guard.now())) }
 
 // Progress says that data has moved, which keeps a stream alive.
 func (a *Attempt) Progress() {
-	a.waitingSince.Store(notWaiting)
+	if !a.undecided.Load() { // what moved was sent, so a reader waits on
+		a.waitingSince.Store(notWaiting)
+	}
 	if a.isStream() {
 		a.lastProgress.Store(int64(a.guard.now()))
 	}
@@ -128,7 +135,10 @@ func (a *Attempt) Progress() {
 func (a *Attempt) TimedOut() bool { return a.timedOut.Load() }
 
 // Close frees a held attempt.
-func (a *Attempt) Close() { a.close() }
+func (a *Attempt) Close() {
+	a.close()
+	a.decide(mark.Cancelled)
+}
 
 // Fail frees a held attempt whose response was cut short by err, and returns
 // err ready to be classified. After Close, the breaker does not count it.
@@ -148,12 +158,15 @@ func (a *Attempt) Fail(err error) error {
 		stop.Reason, stop.Cause = whyLeft(a.caller)
 		stop.Uncounted = true
 	}
+	a.decide(stop)
 	return stop
 }
 
 // expire ends a held attempt whose context has ended.
 func (a *Attempt) expire() {
-	if a.waitingSince.Load() != notWaiting && (a.timedOut.Load() || a.caller.Err() != nil) {
+	awaited, undecided := a.waitingSince.Load() != notWaiting, a.undecided.Load()
+	// An undecided call is left to its reader, if it has one, who may start it over.
+	if undecided && !awaited || !undecided && awaited && (a.timedOut.Load() || a.caller.Err() != nil) {
 		_ = a.Fail(context.Cause(a.Context)) // the reader gets its own
 	}
 	a.close()

@@ -18,8 +18,8 @@ type timing struct {
 	// out the time in which data moved.
 	waited   time.Duration
 	timedOut bool
-	// unanswered says that a stream is open, perhaps with no word from its host.
-	unanswered bool
+	// stream says that the wait was for a stream, whose time is no usual one.
+	stream bool
 }
 
 // blame is an attempt's error, judged by whose time ran out.
@@ -74,7 +74,9 @@ func (b *breaker) hung(caller context.Context, t timing) bool {
 }
 
 // answered notes a healthy answer.
-func (b *breaker) answered(waited time.Duration) {
-	b.usual.Observe(waited)
+func (b *breaker) answered(t timing) {
+	if !t.stream {
+		b.usual.Observe(t.waited)
+	}
 	b.silence.end()
 }

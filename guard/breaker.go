@@ -108,7 +108,7 @@ func (b *breaker) admit(now time.Duration) (phase, *stopError) {
 func (b *breaker) record(admitted phase, now time.Duration, health fault.Health, slow bool) {
 	switch {
 	case admitted.state() == BreakerHalfOpen:
-		b.recordProbe(admitted, now, health, slow)
+		b.recordProbe(admitted, now, health, slow, true)
 	case health == fault.Uncounted || admitted != b.phase():
 	case health == fault.Healthy && !slow:
 		b.outcomes.addGood(now, b.policy().Window)
@@ -120,9 +120,20 @@ func (b *breaker) record(admitted phase, now time.Duration, health fault.Health,
 // withdraw is record for an attempt that says nothing about the host.
 func (b *breaker) withdraw(admitted phase) { b.record(admitted, 0, fault.Uncounted, false) }
 
+// recordLate counts an attempt that was withdrawn, now that its host has spoken.
+func (b *breaker) recordLate(admitted phase, now time.Duration, health fault.Health) {
+	if admitted.state() == BreakerHalfOpen {
+		b.recordProbe(admitted, now, health, false, false)
+	} else {
+		b.record(admitted, now, health, false)
+	}
+}
+
 // revise turns an attempt that was recorded as healthy into a failure.
 func (b *breaker) revise(admitted phase, now time.Duration) {
-	if admitted == b.phase() && admitted.state() == BreakerClosed {
+	if admitted.state() == BreakerHalfOpen {
+		b.recordLate(admitted, now, fault.Failing)
+	} else if admitted == b.phase() {
 		b.judge(admitted, now, tally{bad: 1})
 	}
 }
@@ -162,13 +173,15 @@ func (p *Breaker) exceeded(recent tally, pending int64) bool {
 	return float64(recent.bad)/calls >= p.FailureRatio || float64(recent.slow)/calls >= p.SlowRatio
 }
 
-func (b *breaker) recordProbe(admitted phase, now time.Duration, health fault.Health, slow bool) {
+func (b *breaker) recordProbe(admitted phase, now time.Duration, health fault.Health, slow, hasPlace bool) {
 	b.mu.Lock()
 	defer b.unlockAndAnnounce()
 	if admitted != b.phase() {
 		return
 	}
-	b.probing--
+	if hasPlace {
+		b.probing--
+	}
 	switch {
 	case health == fault.Uncounted:
 	case health == fault.Failing || slow:

@@ -28,6 +28,9 @@ func drive[T any](c *call, try func(*call) outcome[T]) (T, error) {
 		} else {
 			last = try(c)
 		}
+		if last.err == nil && last.attempt != nil && last.attempt.provisional {
+			return last.value, nil // the call goes on
+		}
 		if last.err == nil {
 			return last.value, c.finish(nil)
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/scope"
-	"github.com/staunch/staunch/internal/summary"
 	"github.com/staunch/staunch/observe"
 )
 
@@ -57,10 +56,9 @@ type Result[T any] struct {
 
 // Fallback stands in for a dependency while it fails. It is safe for concurrent use.
 type Fallback[T any] struct {
-	guard      *Guard
-	config     FallbackConfig[T]
-	rejections summary.Counter
-	lastGood   lastGood[T]
+	guard    *Guard
+	config   FallbackConfig[T]
+	lastGood lastGood[T]
 }
 
 // NewFallback returns a fallback for calls to g's dependency.
@@ -71,9 +69,6 @@ func NewFallback[T any](g *Guard, config FallbackConfig[T]) (*Fallback[T], error
 	f := &Fallback[T]{guard: g, config: config}
 	if config.MaxAge > 0 {
 		f.lastGood.limit, f.lastGood.byKey = cmp.Or(config.MaxKeys, 10_000), map[string]dated[T]{}
-	}
-	f.rejections.Report = func(code string, count int) {
-		g.logger.Warn("more fallbacks", slog.String("dependency", g.name), slog.String("code", code), slog.Int("count", count))
 	}
 	return f, nil
 }
@@ -140,7 +135,7 @@ func (f *Fallback[T]) standIn(ctx context.Context, key string, cause error) (Res
 func (f *Fallback[T]) report(ctx context.Context, v *fault.Verdict, result Result[T]) {
 	g := f.guard
 	g.fallbacks.Add(1)
-	if !v.Rejection || f.rejections.First(v.Code) {
+	if !v.Rejection || g.absorbed.First(v.Code) {
 		g.logger.LogAttrs(ctx, slog.LevelWarn, "fell back", slog.String("dependency", g.name), slog.String("source", result.Source.String()),
 			slog.Duration("age", result.Age), slog.String("code", v.Code), requestID(ctx), slog.Any("error", result.Cause))
 	}
@@ -148,6 +143,13 @@ func (f *Fallback[T]) report(ctx context.Context, v *fault.Verdict, result Resul
 		g.observer.Observe(ctx, observe.Event{Type: observe.Fallback, Name: g.name, Verdict: *v, State: result.Source.String()})
 	}
 }
+
+func (g *Guard) reportAbsorbed(code string, count int) {
+	g.logger.Warn("more fallbacks", slog.String("dependency", g.name), slog.String("code", code), slog.Int("count", count))
+}
+
+// Flush logs the pending summary of fallbacks now, for a program about to exit.
+func (g *Guard) Flush() { g.absorbed.Flush() }
 
 func requestID(ctx context.Context) slog.Attr {
 	if request := scope.From(ctx); request != nil {

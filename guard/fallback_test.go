@@ -158,3 +158,15 @@ func TestNoFallbackIsSilent(t *testing.T) {
 		equal(r, "observed", events, 102)
 	})
 }
+
+func TestFlushLogsThePendingSummary(t *testing.T) {
+	guarded(t, once, func(r *rig) {
+		do := r.fallingBack(r.Context(), spare{Default: new(9)})
+		r.Trip()
+		for range 3 {
+			must(do("", succeed))
+		}
+		r.Flush()
+		equal(r, "in summary", r.log.Where("msg", "more fallbacks")[0]["count"], any(2.0))
+	})
+}

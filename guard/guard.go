@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/staunch/staunch/fault"
+	"github.com/staunch/staunch/internal/summary"
 	"github.com/staunch/staunch/observe"
 	"github.com/staunch/staunch/redact"
 )
@@ -52,6 +53,7 @@ type Guard struct {
 	hosts     hosts
 	bucket    bucket
 	fallbacks atomic.Int64
+	absorbed  summary.Counter // the rejections among them
 }
 
 // New returns a guard, or every problem with its configuration.
@@ -63,7 +65,7 @@ func New(config Config) (*Guard, error) {
 		name: config.Name, catalog: config.Errors, observer: config.Observer, epoch: time.Now(),
 		logger: slog.New(redact.Handler(config.Logger.Handler())),
 	}
-	g.unnamed.guard = g
+	g.unnamed.guard, g.absorbed.Report = g, g.reportAbsorbed
 	err := g.SetPolicy(config.Policy)
 	if config.Name == "" {
 		err = errors.Join(errors.New("guard: Name is required"), err)

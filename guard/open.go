@@ -1,10 +1,6 @@
 package guard
 
-import (
-	"context"
-
-	"github.com/staunch/staunch/fault"
-)
+import "context"
 
 // Open is [Send] for a response that is read after the call returns, such as a
 // body or a stream. If fn calls [Attempt.Hold], its attempt keeps its context
@@ -15,25 +11,6 @@ import (
 func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T, error)) (T, error) {
 	c := new(call)
 	c.begin(ctx, g, &x, true)
-	return drive(c, func(c *call) outcome[T] { return openAttempt(c, fn) })
-}
-
-// Reopen goes on with the call of a held stream that failed before it delivered
-// anything, as if fn had returned cause. The stream must have been opened with
-// [Exchange.Stream].
-func Reopen[T any](a *Attempt, cause error, fn func(*Attempt) (T, error)) (value T, err error) {
-	c, now := a.call, a.guard.now()
-	health := c.noteFailure(cause, timing{end: now, timedOut: a.timedOut.Load()})
-	if wasShed(cause) {
-		c.noteShed(now, true)
-	}
-	// A stream that was merely quiet, or cut when it was old, says nothing about its host.
-	if a.close() && health == fault.Failing && !a.timedOut.Load() && now-a.start < a.limit {
-		a.breaker.revise(a.phase, now)
-	}
-	if stop := c.awaitRetry(); stop != nil {
-		return value, c.finish(stop)
-	}
 	return drive(c, func(c *call) outcome[T] { return openAttempt(c, fn) })
 }
 
@@ -52,8 +29,14 @@ func openAttempt[T any](c *call, fn func(*Attempt) (T, error)) outcome[T] {
 		a.unwatch = context.AfterFunc(a.Context, a.expire)
 	}()
 	value, err := fn(a)
+	if a.provisional && err == nil {
+		c.settled = true
+		c.breaker.withdraw(c.phase) // a quiet stream must not keep a probe's place
+		return outcome[T]{value, nil, a}
+	}
+	a.undecided.Store(false)
 	a.healthy.Store(err == nil)
 	now := c.guard.now()
-	c.settle(err, timing{end: now, waited: a.timeToAnswer(now), timedOut: a.timedOut.Load(), unanswered: c.stream && a.streaming.Load()})
+	c.settle(err, timing{end: now, waited: a.timeToAnswer(now), timedOut: a.timedOut.Load(), stream: c.stream && a.streaming.Load()})
 	return outcome[T]{value, err, a}
 }

@@ -126,8 +126,8 @@ func (c *call) settle(err error, t timing) {
 	if err != nil {
 		health = c.noteFailure(err, t)
 	}
-	if health == fault.Healthy && !t.unanswered {
-		c.breaker.answered(t.waited)
+	if health == fault.Healthy {
+		c.breaker.answered(t)
 	}
 	if health != fault.Uncounted {
 		c.noteAccepted(t.end)
@@ -180,17 +180,24 @@ func (c *call) finish(err error) error {
 	if err != nil && c.endedSpent(err) {
 		noteSpent(c.ctx)
 	}
-	if g := c.guard; g.observer != nil {
-		g.observer.Observe(c.ctx, observe.Event{
-			Type: observe.Call, Name: g.name, Host: c.breaker.host,
-			Verdict: g.catalog.Classify(c.ctx, err), Duration: g.now() - c.start, Attempts: c.attempts,
-		})
+	if c.guard.observer != nil {
+		c.observeCall(err)
 	}
 	return err
 }
 
+func (c *call) event(of observe.Type, took time.Duration) observe.Event {
+	return observe.Event{Type: of, Name: c.guard.name, Host: c.breaker.host, Duration: took, Attempts: c.attempts, Hedge: c.extra}
+}
+
+func (c *call) observeCall(err error) {
+	event := c.event(observe.Call, c.guard.now()-c.start)
+	event.Verdict = c.guard.catalog.Classify(c.ctx, err)
+	c.guard.observer.Observe(c.ctx, event)
+}
+
 func (c *call) observeAttempt(took time.Duration, failed bool) {
-	event := observe.Event{Type: observe.Attempt, Name: c.guard.name, Host: c.breaker.host, Duration: took, Attempts: c.attempts, Hedge: c.extra}
+	event := c.event(observe.Attempt, took)
 	if failed {
 		event.Verdict = c.failed.verdict
 	}

@@ -2,24 +2,25 @@ package guard_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/guard"
+	"github.com/staunch/staunch/observe"
 )
 
 var watch = guard.Exchange{Stream: true, Idempotent: true}
 
 func startStream(a *guard.Attempt) (*guard.Attempt, error) {
-	a.Stream()
-	a.Hold()
+	a.Unanswered()
 	return a, nil
 }
 
 func (r *rig) stream(ctx context.Context, x guard.Exchange) *guard.Attempt {
-	return r.held(ctx, x, (*guard.Attempt).Stream)
+	return r.held(ctx, x, (*guard.Attempt).Unanswered)
 }
 
 func TestReopenGoesOnWithTheSameCallInTheSameSlot(t *testing.T) {
@@ -53,6 +54,7 @@ func TestReopenStopsAsAnyCallDoes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			guarded(t, guard.Policy{}, func(r *rig) {
 				a := r.stream(r.Context(), c.exchange)
+				a.Wait()
 				pass(c.age)
 				a, err := guard.Reopen(a, c.cause, startStream)
 				if r.matches(err, c.want); err == nil {
@@ -91,6 +93,35 @@ func TestStreamsThatFailAtOnceOpenTheBreaker(t *testing.T) {
 		}
 		r.is(guard.BreakerOpen)
 	})
+}
+
+func TestAStreamIsObservedAsOneCall(t *testing.T) {
+	const retried = "attempt 1 failure; "
+	for name, c := range map[string]struct {
+		end  func(*guard.Attempt)
+		want string
+	}{
+		"committed": {func(a *guard.Attempt) { a.Commit(); a.Commit(); _ = a.Fail(errDown) }, "attempt 2 success; call 2 success; "},
+		"declined":  {func(a *guard.Attempt) { _, _ = guard.Reopen(a, errNotFound, startStream) }, "attempt 2 outcome; call 2 outcome; "},
+		"failed":    {func(a *guard.Attempt) { a.Answered(); _ = a.Fail(errDown) }, "attempt 2 failure; call 2 failure; "},
+		"closed":    {(*guard.Attempt).Close, "attempt 2 cancelled; call 2 cancelled; "},
+		"forgotten": {func(*guard.Attempt) { pass(time.Hour) }, "attempt 2 failure; call 2 failure; "},
+		"read too late": {func(a *guard.Attempt) {
+			pass(time.Hour)
+			_, _ = guard.Reopen(a, a.Err(), startStream)
+		}, "attempt 2 failure; call 2 failure; "},
+	} {
+		guarded(t, guard.Policy{}, func(r *rig) {
+			events := ""
+			r.hear = func(_ context.Context, e observe.Event) {
+				what := map[observe.Type]string{observe.Call: "call", observe.Attempt: "attempt"}[e.Type]
+				events += fmt.Sprint(what, " ", e.Attempts, " ", e.Verdict.Class, "; ")
+			}
+			a := must(guard.Reopen(r.stream(r.Context(), watch), errDown, startStream))
+			c.end(a)
+			equal(r, name, events, retried+c.want)
+		})
+	}
 }
 
 func TestOnlyListedMethodsAreIdempotent(t *testing.T) {

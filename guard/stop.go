@@ -39,7 +39,7 @@ func (c *call) abandon() error {
 		return c.stopError(reason, f.err) // it had hung before the caller left
 	}
 	err := c.stopError(reason, meaning)
-	err.Uncounted, err.Permanent = true, f != nil && f.permanent
+	err.Uncounted, err.Permanent = true, err.Permanent || f != nil && f.permanent
 	return err
 }
 
@@ -63,6 +63,22 @@ func (c *call) stopError(reason, meaning error) *stopError {
 		err.last = c.failed.err
 		// A policy of one attempt leaves the retrying to the layers above.
 		err.RetriesSpent = reason != nil && c.policy.MaxAttempts != 1
+		err.Permanent = reason != nil && c.lostWrite()
 	}
 	return err
+}
+
+// lostWrite reports whether the last attempt was a request that is not safe to
+// repeat, may have been applied, and got no answer. To call that retryable would
+// invite our own caller to do what we would not.
+func (c *call) lostWrite() bool {
+	f := c.failed
+	code := mark.Code(f.verdict.Code)
+	return c.single && !c.repeatable && !c.notApplied() &&
+		(f.abandoned || code == mark.NetworkFailure || code == mark.Timeout) && !mark.Find(f.err, isAnswer)
+}
+
+func isAnswer(err error) bool {
+	_, ok := err.(*fault.AnswerError) //nolint:errorlint // Find walks the chain
+	return ok
 }

@@ -85,7 +85,7 @@ func (c *call) noteAccepted(now time.Duration) {
 }
 
 // noteShed counts an attempt that the host shed. A stream may have been taken for
-// accepted, since it opens before the host has said a word.
+// accepted, if a header came before the refusal.
 func (c *call) noteShed(now time.Duration, takenForAccepted bool) {
 	t := c.breaker.throttle.Load()
 	if t == nil {
@@ -104,10 +104,12 @@ func (c *call) noteShed(now time.Duration, takenForAccepted bool) {
 }
 
 // wasShed reports whether a host refused an attempt for want of capacity. A rate
-// limit or a short deadline concerns one caller, who must not throttle the rest.
+// limit, a short deadline or a stalled route concerns one caller or one route,
+// which must not throttle the rest.
 func wasShed(err error) bool {
 	return mark.Find(err, func(err error) bool {
 		answer, ok := err.(*fault.AnswerError) //nolint:errorlint // Find walks the chain
-		return ok && answer != nil && answer.Refused && answer.Kind == fault.Unavailable && answer.Code != string(mark.DeadlineTooShort)
+		return ok && answer != nil && answer.Refused && answer.Kind == fault.Unavailable &&
+			answer.Code != string(mark.DeadlineTooShort) && answer.Code != string(mark.RouteStalled)
 	})
 }

@@ -89,6 +89,7 @@ func TestOnlySustainedSheddingIsThrottled(t *testing.T) {
 		"a few refusals":     {host: script(errShed, errShed, errShed, errShed, errShed, errShed, errShed, errShed, nil)},
 		"a rate limit":       {host: script(errShed, refusal(429, fault.ResourceExhausted, "rate_limited"))},
 		"too short deadline": {host: script(errShed, refusal(503, fault.Unavailable, "deadline_too_short"))},
+		"a stalled route":    {host: script(errShed, refusal(503, fault.Unavailable, "route_stalled"))},
 		"failures":           {host: script(errShed, errDown)},
 		"switched off":       {script(errShed), true},
 	} {
@@ -129,19 +130,16 @@ func TestStreamsAreThrottledByTheShareThatIsShed(t *testing.T) {
 	for accepted, want := range map[int][2]int{800: {0, 0}, 100: {1900, 2600}} {
 		guarded(t, once, func(r *rig) {
 			host := accepting(accepted)
-			open := func(a *guard.Attempt) (*guard.Attempt, error) {
-				a.Stream()
-				a.Hold()
-				return a, nil
-			}
 			o := offer(1000, 3*time.Second, func() error {
-				a, err := guard.Open(r.Context(), r.Guard, guard.Exchange{Stream: true}, open)
+				a, err := guard.Open(r.Context(), r.Guard, guard.Exchange{Stream: true}, startStream)
 				if err != nil {
 					return err
 				}
 				defer a.Close()
 				if _, err = host(a); err != nil {
-					_, err = guard.Reopen(a, err, open)
+					_, err = guard.Reopen(a, err, startStream)
+				} else {
+					a.Commit()
 				}
 				return err
 			})

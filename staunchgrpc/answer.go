@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/mark"
@@ -44,8 +45,8 @@ func foreignStatus(err error) (*status.Status, bool) {
 // readAnswer interprets a dependency's status.
 func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
 	answer := &fault.AnswerError{
-		Kind: fault.Unknown, Message: st.Message(), RequestID: first(trailer[keyRequestID]),
-		Refused: refused(trailer), Replayed: first(trailer[keyReplayed]) == "true",
+		Kind: fault.Unknown, Message: st.Message(), RequestID: last(trailer[keyRequestID]),
+		Refused: refused(trailer), Replayed: last(trailer[keyReplayed]) == "true",
 	}
 	code := st.Code()
 	if code != codes.OK && code <= codes.Unauthenticated {
@@ -55,7 +56,7 @@ func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
 	if code == codes.ResourceExhausted && strings.Contains(st.Message(), "larger than max") {
 		answer.Transient = false // grpc-go's size limit, at either end
 	}
-	if retryable, err := strconv.ParseBool(first(trailer[keyRetryable])); err == nil {
+	if retryable, err := strconv.ParseBool(last(trailer[keyRetryable])); err == nil {
 		answer.Transient = retryable
 	}
 	for _, detail := range st.Details() {
@@ -72,9 +73,18 @@ func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
 			for _, v := range d.GetFieldViolations() {
 				answer.Fields.Add(v.GetField(), codeOf(v.GetReason()), v.GetDescription())
 			}
+		case *structpb.Struct:
+			respell(answer.Fields, d)
 		}
 	}
-	if pushback := trailer[keyPushback]; len(pushback) > 0 {
+	pushback := trailer[keyPushback]
+	if own := trailer[keyOwnPushback]; len(own) > 0 { // the server is a Staunch one
+		pushback = own[len(own)-1:]
+		if answer.Code == "" { // an Abort
+			answer.Code = builtinErrors.Classify(context.Background(), &mark.Mark{Kind: uint8(answer.Kind)}).Code
+		}
+	}
+	if len(pushback) > 0 {
 		// gRFC A6: anything but one number that is not negative means "stop".
 		ms, err := strconv.ParseUint(pushback[0], 10, 40)
 		if answer.RetriesSpent = err != nil || len(pushback) > 1; !answer.RetriesSpent {
@@ -84,12 +94,4 @@ func readAnswer(st *status.Status, trailer metadata.MD) *fault.AnswerError {
 	return answer
 }
 
-// codeOf undoes reasonOf.
-func codeOf(reason string) string {
-	if reason == strings.ToUpper(reason) {
-		return strings.ToLower(reason)
-	}
-	return reason
-}
-
-func refused(trailer metadata.MD) bool { return first(trailer[keyApplied]) == "no" }
+func refused(trailer metadata.MD) bool { return last(trailer[keyApplied]) == "no" }

@@ -33,7 +33,18 @@ func explain(ctx context.Context, err error, trailer metadata.MD) error {
 	if e := interrupted(ctx, err, st); e != nil {
 		return e
 	}
+	// grpc-go reports a lost connection as if the server had. But a server's
+	// status comes with trailers, unless it follows a header and has no details.
+	if code := silences[st.Code()]; code != "" && len(trailer) == 0 {
+		return &attemptError{mark.Mark{Cause: errors.New(st.Message()), Code: code}, err, st}
+	}
 	return &attemptError{mark.Mark{Cause: readAnswer(st, trailer)}, err, st}
+}
+
+// silences are the statuses that grpc-go makes up when no answer comes.
+var silences = map[codes.Code]mark.Code{
+	codes.Unavailable:      mark.NetworkFailure,
+	codes.DeadlineExceeded: mark.Timeout, // a service config's
 }
 
 // explainUnsent is explain for a request that never left, so that its status is
@@ -45,13 +56,8 @@ func explainUnsent(ctx context.Context, err error) error {
 	}
 	e := interrupted(ctx, err, st)
 	if e == nil {
-		e = &attemptError{mark.Mark{Cause: errors.New(st.Message())}, err, st}
-		switch st.Code() {
-		case codes.Unavailable:
-			e.Code = mark.NetworkFailure
-		case codes.DeadlineExceeded: // a service config's timeout
-			e.Code = mark.Timeout
-		default: // a bad request, bad credentials or a closed connection
+		e = &attemptError{mark.Mark{Cause: errors.New(st.Message()), Code: silences[st.Code()]}, err, st}
+		if e.Code == "" { // a bad request, bad credentials or a closed connection
 			e.Code, e.Uncounted = mark.Internal, true
 		}
 	}

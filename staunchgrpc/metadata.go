@@ -15,6 +15,7 @@ const (
 	keyTracestate  = "tracestate"
 	keyLanguage    = "accept-language"
 	keyPushback    = "grpc-retry-pushback-ms"
+	keyOwnPushback = "request-pushback-ms"
 	keyApplied     = "request-applied"
 	keyRetryable   = "retryable"
 	keyCriticality = "request-criticality"
@@ -27,6 +28,15 @@ func first(values []string) string {
 		return ""
 	}
 	return values[0]
+}
+
+// last returns a server's own word, which follows any that its handler copied
+// from a dependency's trailer.
+func last(values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return values[len(values)-1]
 }
 
 // propagate adds the criticality and the ids of the request in ctx, leaving the caller's own ids.

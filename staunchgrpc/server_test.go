@@ -200,10 +200,10 @@ func TestTheTrailerSaysWhatAStatusCannot(t *testing.T) {
 		err  error
 		want string
 	}{
-		"an outcome":        {errNoOrder, "[false] [] []"},
-		"a wait":            {fault.RetryAfter(errBusy, 1500*time.Microsecond), "[true] [2] []"},
+		"an outcome":        {errNoOrder, "[false] [] [unknown]"},
+		"a wait":            {fault.RetryAfter(errBusy, 1500*time.Microsecond), "[true] [2] [unknown]"},
 		"a refusal":         {fault.NotApplied(errBusy), "[true] [] [no]"},
-		"a lasting refusal": {fault.NotApplied(errNoOrder), "[false] [] []"},
+		"a lasting refusal": {fault.NotApplied(errNoOrder), "[false] [] [unknown]"},
 	} {
 		eachShape(t, name, pay, export, func(r *rig, method string) {
 			var md metadata.MD

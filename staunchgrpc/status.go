@@ -80,14 +80,6 @@ func shortField(f fault.Field) fault.Field {
 	return fault.Field{Path: shorten(f.Path), Code: shorten(f.Code), Message: shorten(f.Message)}
 }
 
-// reasonOf writes a code in gRPC's upper case, unless that would lose something.
-func reasonOf(code string) string {
-	if reason := strings.ToUpper(code); strings.ToLower(reason) == code {
-		return reason
-	}
-	return code
-}
-
 func (v publicView) encode(dataNames []string) *spb.Status {
 	info := &errdetails.ErrorInfo{Reason: reasonOf(v.Code), Domain: valid(v.domain), Metadata: make(map[string]string, len(dataNames))}
 	for _, name := range dataNames {
@@ -105,6 +97,9 @@ func (v publicView) encode(dataNames []string) *spb.Status {
 			})
 		}
 		details = append(details, bad)
+		if spelling := spellingOf(v.Fields); spelling != nil {
+			details = append(details, spelling)
+		}
 	}
 	details = append(details, &errdetails.LocalizedMessage{Locale: v.language, Message: valid(v.localized)})
 	return &spb.Status{Code: int32(v.Kind), Message: valid(v.Message), Details: pack(details)}
@@ -159,17 +154,26 @@ func shorten(text string) string {
 	return strings.ToValidUTF8(text[:shortMessage-len(ellipsis)], "") + ellipsis
 }
 
-// trailerOf says what a status has no standard place for.
+// trailerOf says what a status has no standard place for. A handler's trailers
+// cannot be taken back and may be a dependency's, so it leaves nothing unsaid.
 func trailerOf(v *fault.Verdict, requestID string) metadata.MD {
-	trailer := metadata.MD{keyRequestID: {requestID}, keyRetryable: {strconv.FormatBool(v.Transient)}}
+	applied, pushback := "unknown", "0"
+	if v.Refused() {
+		applied = "no"
+	}
 	switch {
 	case v.RetriesSpent:
-		trailer.Set(keyPushback, "-1")
+		pushback = "-1"
 	case v.RetryAfter > 0:
-		trailer.Set(keyPushback, strconv.FormatInt(int64((v.RetryAfter-1)/time.Millisecond+1), 10))
+		pushback = strconv.FormatInt(int64((v.RetryAfter-1)/time.Millisecond+1), 10)
 	}
-	if v.Refused() {
-		trailer.Set(keyApplied, "no")
+	trailer := metadata.MD{
+		keyRequestID: {requestID}, keyRetryable: {strconv.FormatBool(v.Transient)},
+		keyApplied: {applied}, keyReplayed: {"false"}, keyOwnPushback: {pushback},
+	}
+	// The standard key has no way to say nothing: 0 turns a client's backoff off.
+	if pushback != "0" {
+		trailer.Set(keyPushback, pushback)
 	}
 	return trailer
 }

@@ -54,6 +54,15 @@ type liveStream struct {
 	attempt *guard.Attempt
 }
 
+// Header returns nil, and leaves the rest to RecvMsg, if the stream ends without one.
+func (l *liveStream) Header() (metadata.MD, error) {
+	header, err := l.ClientStream.Header()
+	if header != nil {
+		l.attempt.Answered()
+	}
+	return header, err
+}
+
 func (s *clientStream) open(attempt *guard.Attempt) (*liveStream, error) {
 	stream, err := s.dial(attempt)
 	if err != nil {
@@ -63,8 +72,7 @@ func (s *clientStream) open(attempt *guard.Attempt) (*liveStream, error) {
 		// If either fails, RecvMsg tells why.
 		_, _ = stream.SendMsg(*request), stream.CloseSend()
 	}
-	attempt.Stream()
-	attempt.Hold()
+	attempt.Unanswered()
 	return &liveStream{stream, attempt}, nil
 }
 
@@ -82,8 +90,7 @@ func (s *clientStream) SendMsg(message any) error {
 		return err
 	}
 	// grpc-go would not send this message, and has ended the stream.
-	s.sendError = forCaller(s.ctx, &mark.Mark{Cause: explainUnsent(live.attempt, err), Effect: mark.MayHaveApplied})
-	live.attempt.Close()
+	s.sendError = forCaller(s.ctx, live.attempt.Fail(explainUnsent(live.attempt, err)))
 	return s.sendError
 }
 
@@ -96,6 +103,10 @@ func (s *clientStream) failedSend() error {
 func (s *clientStream) RecvMsg(message any) error {
 	for s.end == nil {
 		live := s.live.Load()
+		if !s.delivered {
+			live.attempt.Wait()
+			_, _ = live.Header() // it may be all that a quiet host says for a long time
+		}
 		err := live.RecvMsg(message)
 		if err == nil {
 			s.deliver(live)
@@ -110,6 +121,7 @@ func (s *clientStream) deliver(live *liveStream) {
 	if !s.delivered {
 		s.delivered = true
 		s.request.Store(nil)
+		live.attempt.Commit()
 	}
 	if live.attempt.Progress(); !s.desc.ServerStreams {
 		live.attempt.Close()
@@ -120,6 +132,7 @@ func (s *clientStream) deliver(live *liveStream) {
 // resume starts the stream over, or returns the error that ends it.
 func (s *clientStream) resume(live *liveStream, err error) error {
 	if err == io.EOF { //nolint:errorlint // a stream ends with io.EOF itself
+		live.attempt.Commit()
 		live.attempt.Close()
 		return err
 	}

@@ -170,7 +170,7 @@ func TestAMessageThatCannotBeSentEndsTheStreamWithoutBlame(t *testing.T) {
 			err := stream.SendMsg(wrapperspb.String("\xff"))
 			r.equal("code", status.Code(err), codes.Internal)
 			r.equal("received", <-received, err)
-			r.equal("host", conn.health(), guard.HostStats{Calls: 1})
+			r.equal("host", conn.health(), guard.HostStats{})
 		})
 	}
 }
