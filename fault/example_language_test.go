@@ -28,3 +28,18 @@ func ExampleCatalog_Localize() {
 	fmt.Println(catalog.Localize(v, "uk-UA, en;q=0.5"))
 	// Output: Доступно лише 3.50. uk
 }
+
+func ExampleCatalog_LocalizeFields() {
+	catalog, err := fault.NewCatalog(fault.Config{
+		FieldTranslations: map[string]map[string]string{
+			"uk": {"must be at least {min}": "має бути щонайменше {min}"},
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	fields := fault.Fields{{Path: "quantity", Code: "too_small", Message: "must be at least 1"}}
+	fmt.Println(catalog.LocalizeFields(fields, "uk")[0].Message)
+	// Output: має бути щонайменше 1
+}

@@ -2,6 +2,7 @@ package fault_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log"
@@ -9,7 +10,7 @@ import (
 	"github.com/staunch/staunch/fault"
 )
 
-var ErrNoOrder, ErrCardDeclined = errors.New("no such order"), errors.New("card declined")
+var ErrNoOrder, ErrNoCustomer = errors.New("no such order"), errors.New("no such customer")
 
 type FundsError struct{ Available string }
 
@@ -43,12 +44,22 @@ func ExampleFields() {
 	// Output: invalid fields: email (is missing), items[2].quantity (must be at least 1)
 }
 
-func ExampleAnswerError() {
-	var err error = &fault.AnswerError{Status: 402, Code: "card_declined"}
+func ExampleTranslate() {
+	err := sql.ErrNoRows
 
-	if answer, ok := errors.AsType[*fault.AnswerError](err); ok && answer.Code == "card_declined" {
-		err = fmt.Errorf("%w: %w", ErrCardDeclined, err)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fault.Translate(err, ErrNoOrder)
 	}
 	fmt.Println(err)
-	// Output: card declined: answered 402 (card_declined)
+	// Output: no such order: sql: no rows in result set
+}
+
+func ExampleAnswerError() {
+	var err error = &fault.AnswerError{Status: 404, Kind: fault.NotFound}
+
+	if answer, ok := errors.AsType[*fault.AnswerError](err); ok && answer.Kind == fault.NotFound {
+		err = fault.Translate(err, ErrNoCustomer)
+	}
+	fmt.Println(err)
+	// Output: no such customer: answered 404
 }
