@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/staunch/staunch/contract"
+	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/mark"
 )
 
@@ -14,10 +15,10 @@ var errCorrupt = &mark.Mark{
 	Code:  mark.Unavailable, Effect: mark.WorkNotApplied, Rejection: true,
 }
 
-// heedCorruption stops the boundary if err holds a contract.Corrupt.
-func (b *Boundary) heedCorruption(err error) {
+// heedCorruption stops the boundary if err, or one of its panics, holds a contract.Corrupt.
+func (b *Boundary) heedCorruption(err error, panics []*fault.PanicError) {
 	violation := corruptionIn(err)
-	for _, p := range panicsIn(err) {
+	for _, p := range panics {
 		if value, ok := p.Value.(error); ok && violation == nil {
 			violation = corruptionIn(value)
 		}

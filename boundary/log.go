@@ -23,7 +23,7 @@ var messages = [...]string{
 	fault.Bug:       "operation failed",
 }
 
-func (u *unit) log(ctx context.Context, err error, v *fault.Verdict, elapsed time.Duration) {
+func (u *unit) log(ctx context.Context, err error, panics []*fault.PanicError, v *fault.Verdict, elapsed time.Duration) {
 	level := levelOf(v.Class)
 	if !u.boundary.log.Enabled(ctx, level) || v.Rejection && !u.identity().operation.rejections.First(v.Code) {
 		return
@@ -42,7 +42,7 @@ func (u *unit) log(ctx context.Context, err error, v *fault.Verdict, elapsed tim
 	if v.Unmapped {
 		attrs = append(attrs, slog.Bool("unmapped", true))
 	}
-	if panics := panicsIn(err); len(panics) > 0 {
+	if len(panics) > 0 {
 		stacks := make([]string, len(panics))
 		for i, p := range panics {
 			stacks[i] = string(p.Stack)

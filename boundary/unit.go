@@ -116,7 +116,7 @@ func (u *unit) observe(result *loggedError, elapsed time.Duration) {
 	protect.Call(func() error { u.boundary.observer.Observe(u, event); return nil }, func(err error) {
 		if err != nil {
 			v := u.boundary.catalog.Classify(u, err)
-			u.log(u, fmt.Errorf("observer: %w", err), &v, elapsed)
+			u.log(u, fmt.Errorf("observer: %w", err), panicsIn(err), &v, elapsed)
 		}
 	})
 }
@@ -144,10 +144,11 @@ func (u *unit) settle(ctx context.Context, err error, elapsed time.Duration) *lo
 	if logged.verdict.Class >= fault.Failure {
 		u.request.Failed.Store(true)
 	}
+	panics := panicsIn(err)
 	if !u.alreadyLogged(ctx, err, logged.verdict.Class) {
-		u.log(ctx, err, &logged.verdict, elapsed)
+		u.log(ctx, err, panics, &logged.verdict, elapsed)
 	}
-	u.boundary.heedCorruption(err)
+	u.boundary.heedCorruption(err, panics)
 	return logged
 }
 

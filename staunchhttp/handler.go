@@ -67,9 +67,11 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 		(*conn).Close()
 		return
 	}
-	if _, panicked := errors.AsType[*fault.PanicError](err); !panicked && in.answeredWithError(tracked) {
-		in.own.explained.Store(true)
-		return
+	if in.answeredWithError(tracked) {
+		if _, panicked := errors.AsType[*fault.PanicError](err); !panicked {
+			in.own.explained.Store(true)
+			return
+		}
 	}
 	if tracked.started.Load() || in.writer.started.Load() || in.aborted.Load() {
 		// The flag outlasts middleware that swallows the panic. But middleware

@@ -1,29 +1,14 @@
 package staunchhttp
 
 import (
-	"encoding/json"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/staunch/staunch/boundary"
 	"github.com/staunch/staunch/fault"
 )
-
-// problem is an RFC 9457 document.
-type problem struct {
-	Type      string            `json:"type"`
-	Title     string            `json:"title"`
-	Status    int               `json:"status"`
-	Detail    string            `json:"detail"`
-	Code      string            `json:"code"`
-	Kind      string            `json:"kind"`
-	Retryable bool              `json:"retryable"`
-	RequestID string            `json:"request_id"`
-	TraceID   string            `json:"trace_id,omitempty"`
-	Errors    fault.Fields      `json:"errors,omitempty"`
-	Data      map[string]string `json:"data,omitempty"`
-}
 
 const statusClientClosed = 499
 
@@ -55,12 +40,28 @@ func (in *inbound) answer(w http.ResponseWriter, r *http.Request, v *fault.Verdi
 		return
 	}
 	w.WriteHeader(v.Status)
-	// It fails only if the client has gone, and the error is logged already.
-	_ = json.NewEncoder(w).Encode(&problem{
-		Type: in.server.catalog.Type(v.Code), Title: title(v.Status), Status: v.Status, Detail: message,
-		Code: v.Code, Kind: v.Kind.String(), Retryable: v.Transient,
-		RequestID: in.request.ID, TraceID: in.request.Trace.ID(), Errors: fields, Data: v.Data,
-	})
+	buffer := documents.Get().(*[documentSize]byte)
+	defer documents.Put(buffer)
+	_, _ = w.Write(in.problem(buffer[:0], v, message, fields)) // the client has gone, and the error is logged already
+}
+
+// problem appends an RFC 9457 document to d.
+func (in *inbound) problem(d document, v *fault.Verdict, message string, fields fault.Fields) document {
+	d = d.text(`{"type":`, in.server.catalog.Type(v.Code)).text(`,"title":`, title(v.Status))
+	d = strconv.AppendInt(append(d, `,"status":`...), int64(v.Status), 10)
+	d = d.text(`,"detail":`, message).text(`,"code":`, v.Code).text(`,"kind":`, v.Kind.String())
+	d = strconv.AppendBool(append(d, `,"retryable":`...), v.Transient)
+	d = d.text(`,"request_id":`, in.request.ID)
+	if id := in.request.Trace.ID(); id != "" {
+		d = d.text(`,"trace_id":`, id)
+	}
+	if len(fields) > 0 {
+		d = d.value(`,"errors":`, fields)
+	}
+	if len(v.Data) > 0 {
+		d = d.value(`,"data":`, v.Data)
+	}
+	return append(d, "}\n"...)
 }
 
 // paragraphs returns the lines of a notice after its message.

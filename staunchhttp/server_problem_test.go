@@ -193,3 +193,15 @@ func TestServerRefusesBadArguments(t *testing.T) {
 		})
 	}
 }
+
+func TestAnyMessageSurvivesTheProblemDocument(t *testing.T) {
+	for _, message := range []string{`a "b"`, `a\b`, "a\nb", "<b", "b>", "a&b", "ні", strings.Repeat("long ", 200)} {
+		servedOver(t, "HTTP1", func(t *testing.T, s *served) {
+			s.handle(serverReturning(&serverQuotaError{fault.Detail{Message: message}}))
+			answer := s.get("/")
+			if s.wantProblem(answer, 420, "quota_spent")["detail"] != message || strings.ContainsAny(answer.body, "<>&") {
+				t.Errorf("%q became %s", message, answer.body)
+			}
+		})
+	}
+}
