@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"time"
+	"maps"
 
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/protect"
@@ -49,12 +50,15 @@ func (s *Service) stop(parts []*runningPart) error {
 	problems := []error{s.logged(s.drain(parts))}
 
 	s.mu.Lock()
-	cleanups := slices.Clone(s.cleanups)
+	cleanups, guards := slices.Clone(s.cleanups), maps.Clone(s.guards)
 	s.mu.Unlock()
 	for _, c := range slices.Backward(cleanups) {
 		if err := s.cleanUp(c.run); err != nil {
 			problems = append(problems, s.logged(fmt.Errorf("clean up %q: %w", c.name, err)))
 		}
+	}
+	for _, g := range guards {
+		g.Flush()
 	}
 	s.logger.Info("stopped")
 	if s.config.FlushLogs != nil {

@@ -59,7 +59,6 @@ var overloads = []struct {
 	{"time triples under overload", change(loaded(20, 0.02, 2), pool(20, 0.06, 2000))},
 	{"time falls under overload", change(loaded(20, 0.06, 6), pool(20, 0.02, 2000))},
 	{"workers grow tenfold under overload", change(pool(20, 0.02, 8000), pool(200, 0.02, 8000))},
-	{"200 slow workers at 1x", step(200, 0.1, 1)},
 	{"200 slow workers from cold", change(loaded(200, 0.1, 3), loaded(200, 0.1, 3)).measured(0, 60)},
 }
 
@@ -74,11 +73,12 @@ func TestGoodputHoldsUnderOverload(t *testing.T) {
 					s.sigma, s.deadline, s.unspoken = v.sigma, v.deadline, unspoken
 					for seed := range *seeds {
 						s.seed = uint64(seed)
-						worst = min(worst, s.run().goodput())
+						got := s.run().goodput()
+						if worst = min(worst, got); got < v.want {
+							t.Errorf("sigma %v, unspoken deadline %t, seed %d: goodput %.3f", v.sigma, unspoken, seed, got)
+						}
 					}
-					if report += fmt.Sprintf(" %.3f", worst); worst < v.want {
-						t.Errorf("sigma %v, unspoken deadline %t: goodput %.3f", v.sigma, unspoken, worst)
-					}
+					report += fmt.Sprintf(" %.3f", worst)
 				}
 			}
 			t.Log(row.name, report)

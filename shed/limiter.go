@@ -98,7 +98,6 @@ type Ticket struct {
 	route   *route
 	serial  uint64
 	start   seconds
-	probe   *probe // if the request is one that it measures
 	done    bool
 }
 
@@ -138,7 +137,7 @@ type reason struct {
 var (
 	overLimit    = &reason{"the service is overloaded", mark.Overloaded}
 	overFixed    = &reason{"too many requests in flight", mark.Overloaded}
-	routeStalled = &reason{"the route has stopped answering in time", mark.Overloaded}
+	routeStalled = &reason{"the route has stopped answering in time", mark.RouteStalled}
 	tooShort     = &reason{"the deadline is shorter than any recent request took", mark.DeadlineTooShort}
 )
 
@@ -166,7 +165,7 @@ func (l *Limiter) admit(now seconds, name string, req *request) (Ticket, *reason
 	l.inFlight++
 	ticket := Ticket{limiter: l, ctx: req.ctx, route: r, serial: r.begin(now, req), start: now}
 	if r.queued {
-		ticket.probe = l.jam.begin(now, r)
+		l.jam.count(now, 1)
 	}
 	return ticket, nil
 }
@@ -178,7 +177,7 @@ func (l *Limiter) refuse(now seconds, r *route, req *request) *reason {
 	if l.policy.Disabled {
 		return nil
 	}
-	if l.jam != nil && l.jam.review(now) {
+	if l.jam != nil && l.jam.review(now, l.inFlight) {
 		l.jam = nil
 	}
 	switch {
@@ -216,7 +215,7 @@ func (t *Ticket) Done(class fault.Class) {
 		return
 	}
 	now := l.now()
-	s := sample{serial: t.serial, took: now - t.start, failed: class >= fault.Failure, late: t.ctx.Err() != nil}
+	s := sample{serial: t.serial, took: max(now-t.start, shortestTime), failed: class >= fault.Failure, late: t.ctx.Err() != nil}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !t.done {
@@ -224,6 +223,9 @@ func (t *Ticket) Done(class fault.Class) {
 		l.finish(now, t, s)
 	}
 }
+
+// shortestTime stands in for none at all, which a coarse clock can report.
+const shortestTime seconds = 1e-6
 
 // sample is a request that has ended.
 type sample struct {
@@ -238,15 +240,12 @@ func (l *Limiter) finish(now seconds, t *Ticket, s sample) {
 	r := t.route
 	l.inFlight--
 	queueing := r.end(now, s)
-	if t.probe != nil {
-		t.probe.end(t.start, s)
-	}
 	switch {
 	case r.queued:
 		l.jam.end(now, r, s)
 	case !queueing || l.inFlight < convincingRun || l.policy.Disabled:
 	case l.jam == nil:
-		l.jam = newCongestion(now, r)
+		l.jam = newCongestion(now, r, s)
 	default:
 		l.jam.join(now, r, s)
 	}
@@ -266,11 +265,11 @@ func (l *Limiter) Stats() Stats {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	stats := Stats{InFlight: l.inFlight, Refused: l.refused}
-	if l.jam != nil && l.jam.review(l.now()) {
+	if l.jam != nil && l.jam.review(l.now(), l.inFlight) {
 		l.jam = nil
 	}
-	if l.jam != nil && !l.policy.Disabled {
-		stats.Limit = int(l.jam.limit(l.jam.service, &request{timeLeft: math.Inf(1)}))
+	if l.jam != nil && l.jam.onset == nil && !l.policy.Disabled {
+		stats.Limit = int(l.jam.capacity + max(headroom(l.jam.capacity), l.jam.slack*l.jam.rate))
 	}
 	return stats
 }

@@ -1,6 +1,9 @@
 package shed
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	// probeDepth is the share of the capacity that a probe admits: enough below it
@@ -12,92 +15,62 @@ const (
 )
 
 // probe measures the time without waiting, which cannot be seen under overload,
-// by holding the limit below the capacity for a moment.
+// by holding the limit below the capacity for one window.
 type probe struct {
-	level   float64
-	holding bool
-	drained bool // of the queue that it found
-	start   seconds
-
-	// It times the requests that it admitted, rather than those that ended, which
-	// would favour the quick ones.
-	first, last    seconds
-	admitted, open int
-	openSince      seconds // the sum of the open ones' starts
-	took, expected seconds // summed
+	level float64
+	start seconds
+	// drained says that the level has been reached, and the window begun.
+	drained bool
+	// previous is the latency in the probe just before, at twice the level.
+	previous seconds
 }
 
 func (c *congestion) probeLength() seconds {
-	return max(1.5*c.service, float64(c.needed())/(probeDepth*c.rate), shortestWindow)
+	return max(3*c.service, float64(c.needed())/(probeDepth*c.rate), shortestWindow)
 }
 
-func (c *congestion) startProbe(now seconds, level float64) {
-	c.probe = &probe{level: max(1, math.Floor(level)), holding: true, start: now}
+func (c *congestion) startProbe(now seconds, level float64, previous seconds) {
+	c.probe = &probe{level: max(1, math.Floor(level)), start: now, previous: previous}
 }
 
-func (p *probe) begin(now seconds, r *route) (measured bool) {
-	if !p.holding || !p.drained {
-		return false
+// searchFromAbove is for a service that has changed. What was known of it no
+// longer holds, and a level that is too high costs less than one too low.
+func (c *congestion) searchFromAbove(now seconds, held float64) {
+	c.verified, c.capacity = false, max(c.capacity, held)
+	c.startProbe(now, c.capacity/2, 0)
+}
+
+func (c *congestion) awaitDrain(now seconds) {
+	// Spared ranks, or requests that never end, may keep the level from being reached.
+	if p := c.probe; float64(c.inFlight) <= p.level || now-p.start > 3*(c.service+c.wait) {
+		p.drained = true
+		c.newWindow(now)
 	}
-	if p.admitted++; p.admitted == 1 {
-		p.first = now
-	}
-	p.open++
-	p.openSince += now
-	p.expected += r.service
-	return true
 }
 
-func (p *probe) end(start seconds, s sample) {
-	p.open--
-	p.openSince -= start
-	p.took += s.took
-}
-
-func (c *congestion) followProbe(now seconds) {
+func (c *congestion) judgeProbe(now seconds, m measurement) {
 	p := c.probe
-	if p.holding {
-		// Spared ranks may keep the level from being reached.
-		if float64(c.inFlight) < p.level || now-p.start > 4*(c.service+c.wait) && c.spared < ranks {
-			p.drained = true
-		}
-		if p.admitted >= c.needed() && now-p.first >= max(1.5*c.service, shortestWindow) {
-			p.holding, p.last = false, now
-		}
+	c.probe, c.rate = nil, max(c.rate, m.rate)
+	// Requests may still have waited, unless they were as quick as they used to be,
+	// no quicker than at twice the level, or too few to keep up the rate.
+	factor := m.latency / m.service
+	asBefore := c.trusted && c.guessed*factor < 1.2
+	noQuicker := p.previous > 0 && m.latency > 0.75*p.previous
+	starved := m.rate < 0.62*c.rate && !slices.ContainsFunc(c.routes, func(r *route) bool { return r.bypassed })
+	if !asBefore && !noQuicker && !starved && p.level > 1 {
+		c.verified, c.capacity = false, p.level
+		c.startProbe(now, p.level/2, m.latency)
 		return
 	}
-	// The stragglers count for the time that they have taken so far.
-	if 50*p.open > p.admitted && (5*p.open > p.admitted || now-p.last < 10*p.took/float64(p.admitted)) {
-		return
-	}
-	c.concludeProbe(now, (p.took+float64(p.open)*now-p.openSince)/p.expected)
-}
-
-// concludeProbe takes in that requests took factor times what was expected.
-func (c *congestion) concludeProbe(now seconds, factor float64) {
-	p := c.probe
-	c.probe = nil
-	c.count(now, 0)
-	c.newWindow(now)
-	rate := max(c.rate, float64(p.admitted)/(p.last-p.first))
-	agrees := math.Abs(factor-1) < 0.2
-	// If the service could keep up its rate at this level, requests still waited.
-	if stillQueued := rate*c.service*factor < 1.2*p.level; stillQueued && p.level > 1 && !(agrees && c.verified) {
-		c.scale(min(factor, 1))
-		c.rate, c.capacity, c.verified = rate, p.level, false
-		c.startProbe(now, p.level/2)
-		return
-	}
-	if agrees && c.verified {
+	if c.verified && math.Abs(factor-1) < 0.2 {
 		factor = (1 + factor) / 2 // two estimates are better than one
 		c.probeGap = min(2*c.probeGap, lastProbeGap)
 	} else {
-		c.probeGap = firstProbeGap / 3
+		c.probeGap = firstProbeGap
 	}
 	c.scale(factor)
-	if factor > 1.2 {
-		rate = max(rate, c.bestRate) // it was our own limit that had lowered the rate
-	}
-	c.rate, c.bestRate, c.capacity, c.verified = rate, c.rate, rate*c.service, true
+	c.capacity, c.wait = c.rate*c.service, 0
+	c.bestRate, c.heldAtBest = c.rate, c.capacity+headroom(c.capacity)
+	c.verified, c.trusted, c.guessed = true, true, 1
 	c.nextProbe = now + c.probeGap*c.probeLength()
 }

@@ -1,79 +1,69 @@
 package shed
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
+
+const (
+	shortestWindow seconds = 20e-3
+	// calm is how long the limit stays after its last refusal, at least.
+	calm seconds = 5
+)
 
 // review brings the estimates up to date, and reports whether the congestion is
 // over.
-func (c *congestion) review(now seconds) (over bool) {
-	passed := c.ceiling > 0 && !c.everRefused && c.inFlight < convincingRun
-	if passed || now-c.lastRefusal > max(calm, 50*c.service) && c.probe == nil || now-c.lastRefusal > 600 {
+func (c *congestion) review(now seconds, allInFlight int) (over bool) {
+	passed := len(c.routes) == 0 || c.onset != nil && !c.everRefused && allInFlight < convincingRun
+	if passed || now-c.lastRefusal > max(calm, 50*c.service) && c.onset == nil {
 		c.dissolve(now)
 		return true
 	}
-	if c.probe != nil {
-		c.followProbe(now)
+	c.parkStragglers(now)
+	if c.probe != nil && !c.probe.drained {
+		c.awaitDrain(now)
 		return false
 	}
 	w := &c.window
-	if w.answers < 12 || now-w.start < max(shortestWindow, 2*c.service) || w.answers < c.needed() {
+	if !c.windowDue(now) {
 		return false
 	}
 	c.count(now, 0)
 	m := w.measure(now)
 	c.service, c.wait = m.service, max(0, m.latency-m.service)
-	c.spare(m)
-	if c.ceiling > 0 {
-		c.endOnset(now, m)
-	} else {
+	switch {
+	case c.probe != nil:
+		c.judgeProbe(now, m)
+	case c.onset != nil:
+		c.spare(m)
+		c.judgeOnset(now, m)
+	default:
+		c.spare(m)
 		c.steer(now, m)
 	}
 	c.newWindow(now)
 	return false
 }
 
+func (c *congestion) windowDue(now seconds) bool {
+	w := &c.window
+	switch length, latency := now-w.start, w.requestSeconds/float64(w.answers); {
+	case w.answers < 8:
+		return false
+	case c.onset != nil:
+		return c.onset.due(now, w, c.needed())
+	case length < shortestWindow:
+		return false
+	case c.probe != nil && length < 3*min(latency, max(2*c.service, latency/3)), length < 2*c.service:
+		return false
+	default:
+		// If our limit starves the service, fewer answers make that plain.
+		return w.answers >= c.needed() || w.refusals > 0 && c.rate*length >= 3*float64(c.needed())
+	}
+}
+
 func (c *congestion) newWindow(now seconds) {
-	c.window = window{start: now, counted: now, startInFlight: c.inFlight}
-}
-
-// measurement is a window's means.
-type measurement struct {
-	length, latency, service seconds
-	rate, inFlight           float64
-}
-
-func (w *window) measure(now seconds) measurement {
-	length, answers := now-w.start, float64(w.answers)
-	return measurement{
-		length: length, rate: answers / length, inFlight: w.requestSeconds / length,
-		latency: w.requestSeconds / answers, service: w.service / answers,
-	}
-}
-
-// endOnset decides what the queue is.
-func (c *congestion) endOnset(now seconds, m measurement) {
-	c.rate, c.bestRate, c.capacity = m.rate, m.rate, m.rate*m.service
-	c.nextProbe = now + c.probeGap*c.probeLength()
-	refused := c.window.refusals > 0
-	switch {
-	case !refused && float64(c.inFlight) < 0.9*float64(c.window.startInFlight):
-		return // a burst, and it is draining
-	case !refused:
-		// It may be no queue at all, but work that has become slower. That costs
-		// nothing to assume: if it is wrong, the limit is reached and a probe runs.
-		if m.latency > m.service && c.verified {
-			c.scale(m.latency / m.service)
-			c.capacity = m.inFlight
-		}
-		c.verified = false
-	case m.rate < 0.8*c.rateBefore:
-		// The service has changed, so look for its capacity from above.
-		c.verified = false
-		c.startProbe(now, max(m.inFlight/2, probeDepth*c.capacity))
-		c.capacity = max(c.capacity, m.inFlight/2)
-	case !c.verified:
-		c.startProbe(now, probeDepth*c.capacity)
-	}
-	c.ceiling = 0
+	c.window = window{start: now, counted: now, quickest: math.Inf(1)}
 }
 
 func (c *congestion) steer(now seconds, m measurement) {
@@ -87,19 +77,29 @@ func (c *congestion) steer(now seconds, m measurement) {
 	if unqueued := m.latency < 1.1*m.service; unqueued && c.window.refusals > 0 {
 		c.rate = max(c.rate, m.rate)
 	}
-	c.capacity, c.bestRate = c.rate*c.service, max(c.bestRate, c.rate)
+	if c.capacity = c.rate * c.service; c.rate > c.bestRate {
+		c.bestRate, c.heldAtBest = c.rate, m.inFlight
+	}
+
+	c.demand += (float64(c.window.arrivals())/m.length - c.demand) / 3
+	c.mild = c.demand < 1.25*c.rate
 
 	if 10*c.window.late > c.window.answers {
 		c.slack /= 2
 	} else {
 		c.slack = min(patience, c.slack+patience*m.length/60)
 	}
-	if c.window.refusals > 0 && (!c.verified || now >= c.nextProbe || c.rate < 0.8*c.bestRate) {
-		c.startProbe(now, probeDepth*c.capacity)
+	switch saturated := m.inFlight >= c.capacity; {
+	case c.window.refusals == 0:
+	case saturated && (c.rate < 0.8*c.bestRate || m.rate < 0.5*c.bestRate):
+		c.rate = m.rate
+		c.searchFromAbove(now, max(c.heldAtBest, m.inFlight))
+	case !c.verified || now >= c.nextProbe:
+		c.startProbe(now, probeDepth*c.capacity, 0)
 	}
 	// A route that does not wait while the others do is not in their queue.
 	for _, r := range slices.Backward(c.routes) {
-		if len(c.routes) > 1 && c.wait > shortestWait && r.excess < c.wait/4 {
+		if len(c.routes) > 1 && c.wait > shortestWait && r.admitted-r.joinedAt > 32 && r.excess < min(c.wait, c.slack+c.service)/4 {
 			c.remove(now, r)
 		}
 	}
@@ -109,10 +109,7 @@ func (c *congestion) steer(now seconds, m measurement) {
 func (c *congestion) spare(m measurement) {
 	c.spared = ranks
 	arrivals := c.window.arrivalsPerRank
-	all, above := 0, 0
-	for _, n := range arrivals {
-		all += n
-	}
+	all, above := c.window.arrivals(), 0
 	for rank := ranks - 1; rank > 0; rank-- {
 		// If nothing ranks lower, a probe would have nothing to hold back.
 		if above += arrivals[rank]; float64(above) > 0.85*m.rate*m.length || above == all {
@@ -125,9 +122,8 @@ func (c *congestion) spare(m measurement) {
 // dissolve lifts the limit, and leaves the routes what was learned.
 func (c *congestion) dissolve(now seconds) {
 	for _, r := range slices.Backward(c.routes) {
-		if c.ceiling == 0 && r.service != r.unloaded() {
-			r.doubted = !c.verified
-			r.base, r.mean, r.square = r.service, r.service, r.service*r.service*(1+r.spread)
+		if c.onset == nil {
+			r.relearn(min(r.service, r.service+r.excess), c.verified)
 		}
 		c.remove(now, r)
 	}

@@ -23,8 +23,9 @@ const (
 // route learns how long one kind of request takes when it does not wait, and
 // notices when that stops being so.
 type route struct {
-	inFlight int
-	admitted uint64
+	inFlight  int
+	admitted  uint64
+	firstSeen seconds
 
 	samples      int
 	mean, square float64 // of recent latencies
@@ -36,27 +37,26 @@ type route struct {
 	gap, usualGap seconds
 
 	epochEnd seconds
-	extremes [3]extremes // of this epoch and the two before
+	epochs   [2]epoch // this one and the one before
 
 	newestQuick uint64 // the serial of the newest request that was not slow
-	unheardOf   int    // slower than any in the last epochs, in a row
+	newestTiny  uint64 // and of the newest that took next to no time
+	slowRun     int    // how many of the longer requests in a row were slow
 
 	// The state of the stall check.
 	sinceInTime int
 	witness     witness
 	lastTrial   seconds
 
-	// While queued, the route is part of the limiter's congestion, which keeps these.
-	queued  bool
-	service seconds // the time that a request takes without waiting
-	excess  seconds // the recent mean of what it takes beyond that
+	member
 	// doubted says that base came from a guess that the work had become slower.
 	doubted bool
 }
 
-type extremes struct {
-	count             int
-	quickest, slowest seconds
+// epoch is ten seconds of answers.
+type epoch struct {
+	count    int
+	quickest seconds
 }
 
 // witness is a request before which several others went unanswered.
@@ -69,12 +69,28 @@ type witness struct {
 
 func (r *route) begin(now seconds, req *request) (serial uint64) {
 	r.inFlight++
-	r.admitted++
+	if r.admitted++; r.admitted == 1 {
+		r.firstSeen = now
+	}
 	if r.sinceInTime++; r.sinceInTime == convincingRun {
 		r.witness = witness{ctx: req.ctx, serial: r.admitted, start: now}
 	}
 	return r.admitted
 }
+
+func (r *route) usualRate() float64 { return 1 / max(r.usualGap, 1e-7) }
+
+// passedBy reports whether newer requests have been quick while this one waited.
+func (r *route) passedBy(s sample) bool { return s.serial < r.newestQuick+convincingRun }
+
+// young reports whether the slower requests may not have ended yet, so that the
+// base is not to be trusted.
+func (r *route) young(now seconds) bool {
+	return r.samples < 4*convincingRun || now-r.firstSeen < 20*r.long()
+}
+
+// long is the mean weighted by time, which the quickest requests hardly move.
+func (r *route) long() seconds { return r.base * (1 + r.spread) }
 
 // slow is the latency past which a request has probably waited.
 func (r *route) slow() seconds { return r.base + max(r.base/2, shortestWait) }
@@ -103,30 +119,32 @@ func (r *route) end(now seconds, s sample) (queueing bool) {
 
 func (r *route) showsQueue(now seconds, s sample) bool {
 	r.age(now)
-	e := &r.extremes[0]
+	e := &r.epochs[0]
 	if e.count++; e.count == 1 || s.took < e.quickest {
 		e.quickest = s.took
 	}
-	e.slowest = max(e.slowest, s.took)
 
 	// Where some requests pass the queue by, as cache hits do, a run of slow ones
-	// never comes. The rest then become slower than any before.
+	// never comes. So the longer ones are watched by themselves too.
 	slow := s.took > r.slow() && r.samples > 0
-	if record := max(r.extremes[1].slowest, r.extremes[2].slowest); slow && record > 0 && s.took > 1.5*record {
-		r.unheardOf++
+	if slow && s.took > 1.5*r.long() {
+		r.slowRun++
 	} else if s.took >= r.base {
-		r.unheardOf = 0
+		r.slowRun = 0
+	}
+	if s.took < r.base/8 {
+		r.newestTiny = max(r.newestTiny, s.serial)
 	}
 	if !slow {
 		r.newestQuick = max(r.newestQuick, s.serial)
 		return false
 	}
-	return s.serial >= r.newestQuick+convincingRun || r.unheardOf >= 2*convincingRun
+	return !r.passedBy(s) || r.slowRun >= 2*convincingRun && r.newestTiny > s.serial && !r.young(now)
 }
 
 func (r *route) age(now seconds) {
-	for i := 0; now >= r.epochEnd && i < len(r.extremes); i++ {
-		r.extremes = [3]extremes{{}, r.extremes[0], r.extremes[1]}
+	for i := 0; now >= r.epochEnd && i < len(r.epochs); i++ {
+		r.epochs = [2]epoch{{}, r.epochs[0]}
 		r.epochEnd += epochLength
 	}
 	if now >= r.epochEnd {
@@ -136,7 +154,7 @@ func (r *route) age(now seconds) {
 
 func (r *route) learn(elapsed, took seconds) {
 	if r.samples = min(r.samples+1, memory); r.samples > 1 {
-		r.gap += (elapsed - r.gap) / float64(min(r.samples-1, 16))
+		r.gap += (elapsed - r.gap) / float64(min(r.samples-1, 32))
 		r.usualGap += (elapsed - r.usualGap) / float64(r.samples-1)
 	}
 	if r.queued {
@@ -147,6 +165,15 @@ func (r *route) learn(elapsed, took seconds) {
 	r.base += r.base * min(elapsed, 1) * math.Ln2 / baseDoubling
 	if r.samples < memory || r.mean < r.base {
 		r.base, r.spread = r.mean, max(0, r.square/max(r.mean*r.mean, 1e-18)-1)
+	}
+}
+
+// relearn starts again from a time that the route is now seen to take, if that is
+// far from its base.
+func (r *route) relearn(took seconds, verified bool) {
+	if took > r.slow() || took < r.base/1.5 {
+		r.doubted = !verified && took > r.base
+		r.base, r.mean, r.square, r.samples = took, took, took*took*(1+r.spread), min(r.samples, memory/4)
 	}
 }
 
@@ -167,7 +194,7 @@ func (r *route) tooShort(now seconds, req *request) bool {
 	}
 	r.age(now)
 	count := 0
-	for _, e := range r.extremes[:2] {
+	for _, e := range r.epochs {
 		if count += e.count; e.count > 0 && e.quickest <= req.timeLeft {
 			return false
 		}

@@ -28,16 +28,17 @@ type stream struct {
 }
 
 type scenario struct {
-	at          func(t seconds) world
-	sigma       float64
-	deadline    seconds
-	unspoken    bool // callers neither send their deadline nor hang up
+	at       func(t seconds) world
+	sigma    float64
+	deadline seconds
+	unspoken bool // callers neither send their deadline nor hang up
+	// thrash slows each request by this much for every request per worker in flight.
+	thrash      float64
 	abandons    bool // the handler gives up when its caller does
 	from, until seconds
 	burstAt     seconds
 	burst       int
 	seed        uint64
-	eachSecond  func(t seconds, l *Limiter)
 }
 
 type tally struct{ sent, refused, good int }
@@ -98,20 +99,22 @@ func (s scenario) run() result {
 	sim := &simulation{scenario: s, limiter: l, random: rand.New(rand.NewPCG(s.seed, 1)), world: s.at(0)}
 	sim.byStream = make([]tally, len(sim.world.streams))
 	const steps = 4000 // in which the world holds still
-	step, second := s.until/steps, 0.0
+	step := s.until / steps
 	for i := range steps {
 		start := float64(i) * step
 		sim.world = s.at(start)
 		sim.now = start
 		sim.dispatch()
-		rate, work := 0.0, 0.0
+		rate, free, work := 0.0, 0.0, 0.0
 		for _, st := range sim.world.streams {
 			if rate += st.rate; !st.bypass {
 				work += st.rate * st.service
+			} else {
+				free += st.rate
 			}
 		}
 		if start >= s.from && rate > 0 {
-			sim.possible += step * rate * min(1, float64(sim.world.workers)/work)
+			sim.possible += step * (free + (rate-free)*min(1, float64(sim.world.workers)/work))
 		}
 		if start <= s.burstAt && s.burstAt < start+step {
 			for range s.burst {
@@ -123,10 +126,6 @@ func (s scenario) run() result {
 			sim.arrive(sim.pick(rate))
 		}
 		sim.advance(start + step)
-		if s.eachSecond != nil && start >= second {
-			s.eachSecond(start, l)
-			second += 0.25
-		}
 	}
 	sim.advance(s.until + s.deadline)
 	return sim.result
@@ -170,6 +169,8 @@ func (s *simulation) arrive(stream int) {
 }
 
 func (s *simulation) start(j *job) {
+	crowding := max(1, float64(s.limiter.inFlight)/float64(s.world.workers))
+	j.service *= 1 + s.thrash*(crowding-1)
 	if j.end = s.now + j.service; s.abandons {
 		j.end = max(s.now, min(j.end, j.start+s.deadline))
 	}
