@@ -9,6 +9,7 @@ each = @set -e; for module in $(MODULES); do echo "$$module: $(1)"; (cd $$module
 
 test: ## Every test, with the race detector.
 	$(call each,go test -race -timeout 9m ./...)
+	go test ./shed # its simulation has one goroutine, and is ten times slower under -race
 
 lint: ## Formatting, linters and types.
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }

@@ -134,10 +134,16 @@ func (c *congestion) end(now seconds, r *route, s sample) {
 	}
 }
 
+const shortestParking seconds = 0.25
+
 // parkStragglers stops counting the requests that have been in flight far longer
 // than any queue explains. A few that hang would otherwise fill every place.
 func (c *congestion) parkStragglers(now seconds) {
-	if c.lastRefusal <= c.lastParking || now-c.lastParking < max(1, 10*(c.service+c.wait)) {
+	if c.lastRefusal <= c.lastParking || now-c.lastParking < shortestParking {
+		return
+	}
+	// By the answers' own times, which the stragglers do not inflate.
+	if slices.ContainsFunc(c.routes, func(r *route) bool { return now-c.lastParking < 10*(r.service+r.excess) }) {
 		return
 	}
 	c.lastParking = now

@@ -128,24 +128,24 @@ func (l *Limiter) Admit(ctx context.Context, route string) (Ticket, error) {
 	return ticket, nil
 }
 
-// reason is why a request is refused.
-type reason struct {
+// reasonError is why a request is refused.
+type reasonError struct {
 	text string
 	code mark.Code
 }
 
 var (
-	overLimit    = &reason{"the service is overloaded", mark.Overloaded}
-	overFixed    = &reason{"too many requests in flight", mark.Overloaded}
-	routeStalled = &reason{"the route has stopped answering in time", mark.RouteStalled}
-	tooShort     = &reason{"the deadline is shorter than any recent request took", mark.DeadlineTooShort}
+	errOverLimit    = &reasonError{"the service is overloaded", mark.Overloaded}
+	errOverFixed    = &reasonError{"too many requests in flight", mark.Overloaded}
+	errRouteStalled = &reasonError{"the route has stopped answering in time", mark.RouteStalled}
+	errTooShort     = &reasonError{"the deadline is shorter than any recent request took", mark.DeadlineTooShort}
 )
 
-func (r *reason) Error() string { return r.text }
+func (r *reasonError) Error() string { return r.text }
 
-func (r *reason) refusal() error {
+func (r *reasonError) refusal() error {
 	m := &mark.Mark{Cause: r, Code: r.code, Effect: mark.WorkNotApplied, Uncounted: true, Rejection: true}
-	if m.Deliberate = r == tooShort; !m.Deliberate {
+	if m.Deliberate = r == errTooShort; !m.Deliberate {
 		// Retry-After has whole seconds; this rounds up to one, two or three.
 		m.RetryAfter = backoff.Between(200*time.Millisecond, 3*time.Second)
 	}
@@ -154,10 +154,10 @@ func (r *reason) refusal() error {
 
 var fixedShares = [ranks]float64{0.7, 0.85, 1, 1}
 
-func (l *Limiter) admit(now seconds, name string, req *request) (Ticket, *reason) {
+func (l *Limiter) admit(now seconds, name string, req *request) (Ticket, *reasonError) {
 	r := l.routeNamed(name)
 	if why := l.refuse(now, r, req); why != nil {
-		if l.refused++; why == overLimit || why == overFixed {
+		if l.refused++; why == errOverLimit || why == errOverFixed {
 			l.pressure.note(now)
 		}
 		return Ticket{}, why
@@ -170,9 +170,9 @@ func (l *Limiter) admit(now seconds, name string, req *request) (Ticket, *reason
 	return ticket, nil
 }
 
-func (l *Limiter) refuse(now seconds, r *route, req *request) *reason {
+func (l *Limiter) refuse(now seconds, r *route, req *request) *reasonError {
 	if fixed := float64(l.policy.MaxConcurrent); fixed > 0 && float64(l.inFlight) >= fixed*fixedShares[req.criticality.rank()] {
-		return overFixed
+		return errOverFixed
 	}
 	if l.policy.Disabled {
 		return nil
@@ -182,11 +182,11 @@ func (l *Limiter) refuse(now seconds, r *route, req *request) *reason {
 	}
 	switch {
 	case r.tooShort(now, req):
-		return tooShort
+		return errTooShort
 	case r.stalled(now, req):
-		return routeStalled
+		return errRouteStalled
 	case r.queued && !l.jam.admits(now, r, req):
-		return overLimit
+		return errOverLimit
 	}
 	return nil
 }

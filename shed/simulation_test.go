@@ -1,3 +1,5 @@
+//go:build !race
+
 package shed
 
 import (
@@ -157,7 +159,7 @@ func (s *simulation) arrive(stream int) {
 	if s.unspoken {
 		req.timeLeft = math.Inf(1)
 	}
-	var why *reason
+	var why *reasonError
 	if j.ticket, why = s.limiter.admit(s.now, st.route, req); why != nil {
 		s.count(j, func(t *tally) *int { return &t.refused })
 	} else if st.bypass {
