@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
-	"maps"
 
 	"github.com/staunch/staunch/internal/mark"
 	"github.com/staunch/staunch/internal/protect"

@@ -157,3 +157,71 @@ func TestRetiringHTTP2ConnectionsLoseNoWriteAndRepeatNone(t *testing.T) {
 		t.Errorf("served %d of 300", served.Load())
 	}
 }
+
+func TestAFailureFurtherDownDoesNotOpenTheBreaker(t *testing.T) {
+	_, g, _ := wired(t)
+	for range 50 {
+		_, _ = guard.CallIdempotent(t.Context(), g, func(context.Context) (int, error) {
+			return 0, &fault.AnswerError{Status: 503, Kind: fault.Unavailable, Transient: true, RetriesSpent: true}
+		})
+	}
+	if stats := g.Stats(); stats.State != guard.BreakerClosed {
+		t.Errorf("got %+v", stats)
+	}
+}
+
+func TestCallersThatLeaveDoNotUseUpARateLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, g, _ := wired(t)
+		if err := g.SetPolicy(guard.Policy{RateLimit: guard.RateLimit{PerSecond: 10, Burst: 1}}); err != nil {
+			t.Fatal(err)
+		}
+		succeed := func(context.Context) (int, error) { return 1, nil }
+		for range 100 {
+			ctx, cancel := context.WithCancel(t.Context())
+			time.AfterFunc(time.Millisecond, cancel)
+			_, _ = guard.Call(ctx, g, succeed)
+		}
+		start := time.Now()
+		if _, err := guard.Call(t.Context(), g, succeed); err != nil || time.Since(start) > 100*time.Millisecond {
+			t.Errorf("got %v after %v", err, time.Since(start))
+		}
+	})
+}
+
+type slowBody struct{ wait time.Duration }
+
+func (b slowBody) Read([]byte) (int, error) {
+	time.Sleep(b.wait)
+	return 0, io.EOF
+}
+
+type slowReader struct{ *httptest.ResponseRecorder }
+
+func (w slowReader) Write(p []byte) (int, error) {
+	time.Sleep(time.Second)
+	return len(p), nil
+}
+
+func TestSlowClientsHoldNoPlaceInTheLimiter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		svc, _, _ := wired(t)
+		handler := staunchhttp.Server(svc, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			time.Sleep(time.Second)
+			_, _ = w.Write(make([]byte, 10_000))
+		}), nil)
+		var request sync.WaitGroup
+		request.Go(func() {
+			handler.ServeHTTP(slowReader{httptest.NewRecorder()}, httptest.NewRequest(http.MethodPost, "/", slowBody{time.Second}))
+		})
+		time.Sleep(500 * time.Millisecond)
+		for step, want := range []int{0, 1, 0} { // uploading, working, downloading
+			if got := svc.Limiter().Stats().InFlight; got != want {
+				t.Errorf("step %d: %d in flight", step, got)
+			}
+			time.Sleep(time.Second)
+		}
+		request.Wait()
+	})
+}

@@ -89,8 +89,9 @@ func (c *Catalog) answered(e *AnswerError) Verdict {
 		v.Effect = CallNotApplied
 	}
 	// A dependency that sheds load is protecting itself. To open the breaker
-	// would turn that into an outage.
-	if e.Refused || e.Replayed || !broke {
+	// would turn that into an outage. So it would for one that only passes on a
+	// failure further down, which its own breaker deals with.
+	if e.Refused || e.Replayed || !broke || e.RetriesSpent && e.Kind == Unavailable {
 		v.Health = Uncounted
 	}
 	return v

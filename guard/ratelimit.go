@@ -61,8 +61,16 @@ func (c *call) pace() error {
 	case wait == 0:
 		return nil
 	case !backoff.Sleep(c.ctx, wait):
+		g.bucket.refund()
 		return c.abandon()
 	}
 	c.attemptStart = g.now()
 	return nil
+}
+
+// refund gives back a turn that was not used.
+func (b *bucket) refund() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.full = b.limit.Refund(b.full)
 }

@@ -38,6 +38,8 @@ const (
 	Fallback
 	// Feature: a feature went off or on.
 	Feature
+	// Shedding: the adaptive limit began to refuse requests, or was lifted.
+	Shedding
 )
 
 // Event is one thing that happened. It holds no error text, so no secret.
@@ -54,7 +56,7 @@ type Event struct {
 	// Attempts is the number of an Attempt, from 1, or how many a Call made.
 	Attempts int
 	// State is a breaker's new state: "closed", "open" or "half-open"; or a
-	// feature's: "on" or "off"; or where a Fallback's value came from.
+	// feature's or Shedding's: "on" or "off"; or where a Fallback's value came from.
 	State string
 	// Hedge says that the Attempt ran beside another.
 	Hedge bool

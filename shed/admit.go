@@ -53,7 +53,10 @@ func (c *congestion) limit(now, service seconds, req *request) float64 {
 		return math.Inf(1)
 	case o != nil:
 		rate := max(c.rate, o.rateBefore)
-		ceiling := min(o.ceiling, c.capacity+3*req.timeLeft*rate) // past that, it has no hope
+		ceiling := o.ceiling
+		if o.firstSlow > req.timeLeft/2 { // only a wait that has been seen says that it has no hope
+			ceiling = min(ceiling, c.capacity+3*req.timeLeft*rate)
+		}
 		return max(ceiling, c.capacity+burst*rate/c.rate) * (0.6 + 0.4*queueShares[rank])
 	case rank >= c.spared:
 		return c.capacity + max(queue, burst)
@@ -65,6 +68,7 @@ func (c *congestion) limit(now, service seconds, req *request) float64 {
 }
 
 func (c *congestion) admits(now seconds, r *route, req *request) bool {
+	c.spellArrivals++
 	c.window.arrivalsPerRank[req.criticality.rank()]++
 	// A route that has hung must not fill the places of the others.
 	if c.hung(now, r) {

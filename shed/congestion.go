@@ -35,6 +35,10 @@ type congestion struct {
 	lastRefusal seconds
 	everRefused bool
 	lastParking seconds
+	// The arrivals since spellStart, over a span long enough to even out bursts.
+	spellStart    seconds
+	spellArrivals float64
+	lastBusy      seconds // when half of the capacity was last in use
 
 	probe *probe
 	// verified says that service is more than a guess.
@@ -63,7 +67,7 @@ type member struct {
 }
 
 func newCongestion(now seconds, r *route, s sample) *congestion {
-	c := &congestion{slack: patience, spared: ranks, lastRefusal: now}
+	c := &congestion{slack: patience, spared: ranks, lastRefusal: now, spellStart: now}
 	c.add(now, r, s)
 	c.beginOnset(now, r, s)
 	return c
@@ -99,24 +103,35 @@ func (c *congestion) add(now seconds, r *route, s sample) {
 func (c *congestion) remove(now seconds, r *route) {
 	c.count(now, r.parked-r.inFlight)
 	c.routes = slices.DeleteFunc(c.routes, func(other *route) bool { return other == r })
-	r.queued, r.newestQuick, r.slowRun = false, r.admitted, 0
+	r.queued, r.newestQuick, r.slowSince, r.slowRun = false, r.admitted, 0, 0
 }
 
 func (c *congestion) count(now seconds, change int) {
 	c.window.requestSeconds += float64(c.inFlight) * max(0, now-c.window.counted)
 	c.window.counted = max(now, c.window.counted)
+	if float64(c.inFlight) >= c.capacity/2 || c.probe != nil && float64(c.inFlight) >= c.probe.level/2 {
+		c.lastBusy = now
+	}
 	c.inFlight += change
 }
 
+// countRequest adds or takes away one request, and reports whether it still counts.
+func (c *congestion) countRequest(now seconds, r *route, serial uint64, change int) bool {
+	if serial <= r.parkedUpTo {
+		r.parked += change
+		return false
+	}
+	if serial <= r.agingUpTo {
+		r.aging += change
+	}
+	c.count(now, change)
+	return true
+}
+
 func (c *congestion) end(now seconds, r *route, s sample) {
-	if s.serial <= r.parkedUpTo {
-		r.parked--
+	if !c.countRequest(now, r, s.serial, -1) {
 		return
 	}
-	if s.serial <= r.agingUpTo {
-		r.aging--
-	}
-	c.count(now, -1)
 	r.excess += (s.took - r.service - r.excess) / 64
 	c.window.answers++
 	c.window.service += r.service
@@ -128,7 +143,7 @@ func (c *congestion) end(now seconds, r *route, s sample) {
 	}
 	// Newcomers that are answered quickly have met no queue.
 	if c.onset != nil && !r.bypassed && s.serial > r.joinedAt && s.took <= r.slow() && !s.late && !s.failed {
-		if r.quickSince++; r.quickSince >= convincingRun && 10*uint64(r.quickSince) >= r.admitted-r.joinedAt && !c.everRefused {
+		if r.quickSince++; r.quickSince >= convincingRun && 10*uint64(r.quickSince) >= r.admitted-r.joinedAt {
 			c.remove(now, r)
 		}
 	}

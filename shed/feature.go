@@ -79,8 +79,11 @@ const (
 func (l *Limiter) Feature(name string, c Criticality) (*Feature, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if name == "" || l.features[name] != nil || c < Sheddable || c > CriticalPlus {
-		return nil, fmt.Errorf("shed: feature %q needs a name of its own, and one of the four criticalities", name)
+	if l.features[name] != nil {
+		return nil, fmt.Errorf("shed: feature %q is already declared", name)
+	}
+	if name == "" || c < Sheddable || c > CriticalPlus {
+		return nil, fmt.Errorf("shed: feature %q needs a name, and one of the four criticalities", name)
 	}
 	l.features[name] = &Feature{limiter: l, name: name, criticality: c, refusal: &mark.Mark{
 		Cause: fmt.Errorf("feature %s: %w", name, ErrFeatureOff), Reason: ErrFeatureOff,

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/staunch/staunch/fault"
 	"github.com/staunch/staunch/internal/backoff"
 	"github.com/staunch/staunch/internal/evict"
 	"github.com/staunch/staunch/internal/mark"
@@ -32,7 +31,7 @@ type Policy struct {
 // Config describes a limiter. A staunch.Service makes its own.
 type Config struct {
 	Policy Policy
-	// Logger is told when a feature goes off or on. Default: slog.Default().
+	// Logger is told when shedding or a feature goes on or off. Default: slog.Default().
 	Logger *slog.Logger
 	// Observer, if set, hears of that too.
 	Observer observe.Observer
@@ -52,6 +51,7 @@ type Limiter struct {
 	inFlight int
 	refused  int64
 	jam      *congestion // nil while no route has a queue
+	limiting bool        // as last announced
 	features map[string]*Feature
 }
 
@@ -91,16 +91,6 @@ type request struct {
 	timeLeft seconds
 }
 
-// Ticket is a request's place in a limiter. The zero Ticket holds none.
-type Ticket struct {
-	limiter *Limiter
-	ctx     context.Context
-	route   *route
-	serial  uint64
-	start   seconds
-	done    bool
-}
-
 // worthYielding is the least usual time at which a route's queue for the CPU is
 // looked for. Below it, refusing a request costs about as much as serving it.
 const worthYielding seconds = 200e-6
@@ -116,7 +106,13 @@ func (l *Limiter) Admit(ctx context.Context, route string) (Ticket, error) {
 	l.mu.Lock()
 	ticket, why := l.admit(now, route, &req)
 	yield := why == nil && !l.policy.Disabled && ticket.route.base >= worthYielding
+	limiting := l.jam != nil && l.jam.everRefused
+	changed := limiting != l.limiting
+	l.limiting = limiting
 	l.mu.Unlock()
+	if changed {
+		l.announce(ctx, limiting, route)
+	}
 	if why != nil {
 		return Ticket{}, why.refusal()
 	}
@@ -126,6 +122,18 @@ func (l *Limiter) Admit(ctx context.Context, route string) (Ticket, error) {
 		runtime.Gosched()
 	}
 	return ticket, nil
+}
+
+func (l *Limiter) announce(ctx context.Context, limiting bool, route string) {
+	stats := l.Stats()
+	state, level, attrs := "off", slog.LevelInfo, []slog.Attr{slog.Int("in_flight", stats.InFlight), slog.Int64("refused", stats.Refused)}
+	if limiting {
+		state, level, attrs = "on", slog.LevelWarn, append(attrs, slog.String("route", route))
+	}
+	l.logger.LogAttrs(ctx, level, "shedding "+state, attrs...)
+	if l.observer != nil {
+		l.observer.Observe(ctx, observe.Event{Type: observe.Shedding, State: state})
+	}
 }
 
 // reasonError is why a request is refused.
@@ -205,50 +213,6 @@ func (l *Limiter) routeNamed(name string) *route {
 		l.routes[strings.Clone(name)] = r
 	}
 	return r
-}
-
-// Done gives the place back when the request has been answered, or has become a
-// stream. class is that of its error, if it had one. Only the first call counts.
-func (t *Ticket) Done(class fault.Class) {
-	l := t.limiter
-	if l == nil {
-		return
-	}
-	now := l.now()
-	s := sample{serial: t.serial, took: max(now-t.start, shortestTime), failed: class >= fault.Failure, late: t.ctx.Err() != nil}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !t.done {
-		t.done = true
-		l.finish(now, t, s)
-	}
-}
-
-// shortestTime stands in for none at all, which a coarse clock can report.
-const shortestTime seconds = 1e-6
-
-// sample is a request that has ended.
-type sample struct {
-	serial uint64
-	took   seconds
-	failed bool
-	// late says that its caller had gone.
-	late bool
-}
-
-func (l *Limiter) finish(now seconds, t *Ticket, s sample) {
-	r := t.route
-	l.inFlight--
-	queueing := r.end(now, s)
-	switch {
-	case r.queued:
-		l.jam.end(now, r, s)
-	case !queueing || l.inFlight < convincingRun || l.policy.Disabled:
-	case l.jam == nil:
-		l.jam = newCongestion(now, r, s)
-	default:
-		l.jam.join(now, r, s)
-	}
 }
 
 // Stats is a limiter at one moment.

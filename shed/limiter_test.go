@@ -56,7 +56,7 @@ func load(l *shed.Limiter, gap, length time.Duration, each func()) {
 
 func TestTheLimitSettlesUnderLongOverloadAndThenGoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := must(shed.New(shed.Config{}))
+		l := must(shed.New(shed.Config{Logger: new(testkit.Log).Logger()}))
 		load(l, 10*ms, 5*time.Second, func() {})
 		start, highest := time.Now(), 0
 		load(l, 4*ms, 2*time.Minute, func() {
@@ -228,5 +228,72 @@ func TestAFeatureObeysTheHandAndLowersItsCalls(t *testing.T) {
 		if _, err := l.Feature(name, c); err == nil {
 			t.Errorf("feature %q of rank %d was taken", name, c)
 		}
+	}
+}
+
+func TestSlowUploadsAreNoQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := must(shed.New(shed.Config{Policy: shed.Policy{MaxConcurrent: 10}}))
+		var requests sync.WaitGroup
+		for i := range 3000 {
+			requests.Go(func() {
+				ticket, err := l.Admit(t.Context(), "route")
+				if err != nil {
+					return
+				}
+				ticket.Pause()
+				if i > 500 && i%4 != 0 {
+					time.Sleep(5 * time.Second)
+				}
+				ticket.Resume()
+				time.Sleep(20 * ms)
+				ticket.Done(fault.Success)
+			})
+			time.Sleep(10 * ms)
+		}
+		if requests.Wait(); l.Stats() != (shed.Stats{}) {
+			t.Errorf("got %+v", l.Stats())
+		}
+		// A stream can begin while its upload is paused.
+		ticket := must(l.Admit(t.Context(), "route"))
+		ticket.Pause()
+		ticket.Done(fault.Success)
+		if ticket.Resume(); l.Stats().InFlight != 0 {
+			t.Errorf("got %+v", l.Stats())
+		}
+	})
+}
+
+func TestBurstsWithRoomToSpareDoNotKeepTheLimitOn(t *testing.T) {
+	for _, gap := range []time.Duration{10 * ms, 200 * ms} {
+		synctest.Test(t, func(t *testing.T) {
+			var log testkit.Log
+			l, workers := must(shed.New(shed.Config{Logger: log.Logger()})), make(chan struct{}, 4)
+			var requests sync.WaitGroup
+			send := func(n int, gap time.Duration) {
+				for range n {
+					requests.Go(func() { _ = serve(t.Context(), l, workers, 20*ms) })
+					time.Sleep(gap)
+				}
+			}
+			bursts := func(n int) {
+				for range n {
+					send(20, 0)
+					send(int(3*time.Second/gap), gap)
+				}
+			}
+			send(500, 10*ms)
+			send(1500, 2*ms)
+			bursts(5)
+			before := l.Stats().Refused
+			bursts(10)
+			requests.Wait()
+			if more := l.Stats().Refused - before; before == 0 || more != 0 {
+				t.Errorf("with a request every %v: %d refused at first, and %d later", gap, before, more)
+			}
+			if len(log.Where("msg", "shedding on")) != 1 || len(log.Where("msg", "shedding off")) != 1 {
+				t.Errorf("logged\n%s", &log)
+			}
+		})
 	}
 }

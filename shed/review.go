@@ -14,8 +14,7 @@ const (
 // review brings the estimates up to date, and reports whether the congestion is
 // over.
 func (c *congestion) review(now seconds, allInFlight int) (over bool) {
-	passed := len(c.routes) == 0 || c.onset != nil && !c.everRefused && allInFlight < convincingRun
-	if passed || now-c.lastRefusal > max(calm, 50*c.service) && c.onset == nil {
+	if c.over(now, allInFlight) {
 		c.dissolve(now)
 		return true
 	}
@@ -43,6 +42,21 @@ func (c *congestion) review(now seconds, allInFlight int) (over bool) {
 	}
 	c.newWindow(now)
 	return false
+}
+
+func (c *congestion) over(now seconds, allInFlight int) bool {
+	if c.onset != nil {
+		return len(c.routes) == 0 || !c.everRefused && allInFlight < convincingRun
+	}
+	held, spell := float64(c.inFlight), max(calm, 50*c.service)
+	// Bursts that the service has room for must not keep the limit on by being refused.
+	idle := held < c.capacity/2 && (!c.everRefused || now-max(c.lastBusy, c.lastRefusal) > max(0.25, 10*c.service))
+	roomy := false
+	if length := now - c.spellStart; length > spell && (held < c.capacity || length > 2*spell) {
+		roomy = held < c.capacity && c.spellArrivals < 0.75*c.bestRate*length
+		c.spellStart, c.spellArrivals = now, 0
+	}
+	return len(c.routes) == 0 || idle || roomy || now-c.lastRefusal > spell
 }
 
 func (c *congestion) windowDue(now seconds) bool {

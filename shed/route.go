@@ -40,11 +40,13 @@ type route struct {
 	epochs   [2]epoch // this one and the one before
 
 	newestQuick uint64 // the serial of the newest request that was not slow
+	slowSince   int    // answers to newer requests than that
 	newestTiny  uint64 // and of the newest that took next to no time
 	slowRun     int    // how many of the longer requests in a row were slow
 
 	// The state of the stall check.
 	sinceInTime int
+	mostPatient seconds // of the requests since the last answer in time
 	witness     witness
 	lastTrial   seconds
 
@@ -72,6 +74,10 @@ func (r *route) begin(now seconds, req *request) (serial uint64) {
 	if r.admitted++; r.admitted == 1 {
 		r.firstSeen = now
 	}
+	if r.sinceInTime == 0 {
+		r.mostPatient = 0
+	}
+	r.mostPatient = max(r.mostPatient, req.timeLeft)
 	if r.sinceInTime++; r.sinceInTime == convincingRun {
 		r.witness = witness{ctx: req.ctx, serial: r.admitted, start: now}
 	}
@@ -136,10 +142,16 @@ func (r *route) showsQueue(now seconds, s sample) bool {
 		r.newestTiny = max(r.newestTiny, s.serial)
 	}
 	if !slow {
-		r.newestQuick = max(r.newestQuick, s.serial)
+		if s.serial > r.newestQuick {
+			r.newestQuick, r.slowSince = s.serial, 0
+		}
 		return false
 	}
-	return !r.passedBy(s) || r.slowRun >= 2*convincingRun && r.newestTiny > s.serial && !r.young(now)
+	if s.serial > r.newestQuick {
+		r.slowSince++
+	}
+	// Some of the run may be other work that is merely long, so half must have ended.
+	return !r.passedBy(s) && 2*r.slowSince > convincingRun || r.slowRun >= 2*convincingRun && r.newestTiny > s.serial && !r.young(now)
 }
 
 func (r *route) age(now seconds) {
@@ -208,7 +220,7 @@ func (r *route) tooShort(now seconds, req *request) bool {
 // and one answer in time clears it.
 func (r *route) stalled(now seconds, req *request) bool {
 	w := &r.witness
-	if w.ctx == nil || r.samples == 0 || r.inFlight < convincingRun {
+	if w.ctx == nil || r.samples == 0 || r.inFlight < convincingRun || req.timeLeft > 2*r.mostPatient {
 		return false
 	}
 	silence := now - w.start

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/staunch/staunch/fault"
@@ -21,10 +22,12 @@ func isProbe(r *http.Request) bool {
 		return true
 	case "health", "ready", "readiness", "live", "liveness", "metrics":
 		// Further down, these may be the application's own: /streams/7/live.
-		return dir == "/" || dir == "/-/" || dir == "/health/" || dir == "/api/"
+		return probeFolder.MatchString(dir)
 	}
 	return false
 }
+
+var probeFolder = regexp.MustCompile(`^/(api/)?(v\d+/)?(-/|health/)?$`)
 
 func (s *server) criticality(r *http.Request, outer *inbound) int8 {
 	var own int8

@@ -41,7 +41,7 @@ func TestEachAnswerOfADependencyHasItsVerdict(t *testing.T) {
 		{"timeout", chaos.Hang(), 3, 1, unknown, fault.Failing, 504},
 		{"reset", chaos.Reset(), 3, 1, unknown, fault.Failing, 502},
 		{"not retryable", clientProblem(500, `{"retryable":false}`), 1, 1, unknown, fault.Failing, 502},
-		{"retried below", chaos.Status(503).WithHeader("X-Should-Retry", "false"), 1, 1, unknown, fault.Failing, 503},
+		{"retried below", chaos.Status(503).WithHeader("X-Should-Retry", "false"), 1, 1, unknown, fault.Uncounted, 503},
 		{"replayed", chaos.Status(500).WithHeader("Idempotent-Replayed", "true"), 1, 1, unknown, fault.Uncounted, 502},
 	}
 	for _, status := range []int{400, 401, 403, 404, 409, 416, 422, 501} {

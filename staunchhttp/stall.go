@@ -179,7 +179,9 @@ func (b *requestBody) Read(p []byte) (int, error) {
 	}
 	b.underWay.Store(true)
 	b.in.watch.enter(reading)
+	b.in.ticket.Pause()
 	n, err := b.ReadCloser.Read(p[:min(len(p), progressStep)]) // a chunked body would wait to fill all of p
+	b.in.ticket.Resume()
 	b.in.watch.leave(reading)
 	if err == nil {
 		return n, nil
@@ -205,5 +207,7 @@ func (b *requestBody) Read(p []byte) (int, error) {
 func (b *requestBody) Close() error {
 	b.in.watch.enter(reading)
 	defer b.in.watch.leave(reading)
+	b.in.ticket.Pause()
+	defer b.in.ticket.Resume()
 	return b.ReadCloser.Close()
 }

@@ -20,6 +20,7 @@ type writer struct {
 
 	started  atomic.Bool
 	status   atomic.Int32 // 0 unless WriteHeader began the response
+	sent     atomic.Int64
 	hijacked atomic.Pointer[net.Conn]
 	plain    *plainText // nil unless the body is to be redacted
 
@@ -85,8 +86,14 @@ func (w *writer) Write(p []byte) (int, error) {
 	return w.send(p)
 }
 
+const buffered = 4 << 10
+
 func (w *writer) send(p []byte) (written int, err error) {
 	w.started.Store(true)
+	// Past what net/http buffers, the client sets the pace.
+	if total := w.sent.Add(int64(len(p))); w.watch != nil && total > buffered && total-int64(len(p)) <= buffered {
+		w.watch.in.release()
+	}
 	for {
 		w.watch.enter(writing)
 		n, err := w.ResponseWriter.Write(p[written:min(len(p), written+progressStep)])
@@ -131,7 +138,7 @@ func (w *writer) FlushError() error {
 
 func (w *writer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	w.releasePlainText()
-	conn, buffered, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	conn, stream, err := http.NewResponseController(w.ResponseWriter).Hijack()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -148,7 +155,7 @@ func (w *writer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 			}
 		})
 	}
-	return conn, buffered, nil
+	return conn, stream, nil
 }
 
 // CloseNotify is deprecated, but routers such as gin assert that it is there.

@@ -26,7 +26,7 @@ var hedgers = []hedger{
 	{"No hedging", plainClient, noLimiter},
 	{"Staunch", staunchClient(guard.Policy{Hedge: guard.Hedge{Enabled: true}}), staunchServer},
 	{"failsafe-go", func(base http.RoundTripper) http.RoundTripper {
-		return failsafehttp.NewRoundTripper(base, hedgepolicy.NewBuilderWithDelayQuantile[*http.Response](0.96, 1000, 20).WithBudget(budget.New()).Build())
+		return failsafehttp.NewRoundTripper(base, hedgepolicy.NewBuilderWithDelayQuantile[*http.Response](0.955, 1000, 20).WithBudget(budget.New()).Build())
 	}, noLimiter},
 }
 
@@ -68,7 +68,7 @@ func (h hedger) simulate(t *testing.T) hedgeResult {
 
 func TestHedgingCutsTheTail(t *testing.T) {
 	r := newReport(t, "Hedging", "200 calls a second take 10 ms (lognormal, sigma 0.3), but 2% take 50 times as long; all count, from a cold start. "+
-		"Staunch has Hedge.Enabled set. failsafe-go hedges at the same quantile, 0.96, of its last 1,000 calls, within its default budget.")
+		"Staunch has Hedge.Enabled set. failsafe-go hedges at the same quantile, 0.955, of its last 1,000 calls, within its default budget.")
 	rows := sized(hedgers[:2], hedgers)
 	var b batch
 	var results []*hedgeResult

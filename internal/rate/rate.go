@@ -40,3 +40,6 @@ func (l Limit) Inherit(old Limit, full, now time.Duration) time.Duration {
 	lacking := float64(full-now) / float64(max(old.interval, 1))
 	return now + time.Duration(min(lacking*float64(l.interval), float64(l.tolerance+l.interval)))
 }
+
+// Refund undoes a Take.
+func (l Limit) Refund(full time.Duration) time.Duration { return full - l.interval }
