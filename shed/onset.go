@@ -101,8 +101,8 @@ func (c *congestion) judgeOnset(now seconds, m measurement) {
 	case !growing && !shrinking && w.refusals == 0 && !harmful:
 		c.assumeSlowerWork(now, max(m.inFlight, held)/m.rate/m.service)
 	case collapsed || o.sudden:
-		if queue {
-			held = min(held, 2*c.rate*o.firstSlow) // the work takes no longer than that did
+		if queue || !collapsed && harmful {
+			held = min(held, 2*c.rate*o.firstSlow) // if it is a queue, the work takes no longer than that did
 		}
 		c.searchFromAbove(now, held)
 	case !c.verified:

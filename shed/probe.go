@@ -30,7 +30,7 @@ func (c *congestion) probeLength() seconds {
 }
 
 func (c *congestion) startProbe(now seconds, level float64, previous seconds) {
-	c.probe = &probe{level: max(1, math.Floor(level)), start: now, previous: previous}
+	c.probe = &probe{level: max(1, math.Floor(level+0.25)), start: now, previous: previous}
 }
 
 // searchFromAbove is for a service that has changed. What was known of it no

@@ -72,7 +72,7 @@ func (c *congestion) windowDue(now seconds) bool {
 		return false
 	default:
 		// If our limit starves the service, fewer answers make that plain.
-		return w.answers >= c.needed() || w.refusals > 0 && c.rate*length >= 3*float64(c.needed())
+		return w.answers >= c.needed() || w.refusals > 0 && c.rate*length*probeDepth >= float64(c.needed())
 	}
 }
 
@@ -135,8 +135,10 @@ func (c *congestion) spare(m measurement) {
 
 // dissolve lifts the limit, and leaves the routes what was learned.
 func (c *congestion) dissolve(now seconds) {
+	// A guess stands only if its queue did.
+	learned := c.onset == nil && (c.everRefused || float64(c.inFlight) >= c.capacity/2)
 	for _, r := range slices.Backward(c.routes) {
-		if c.onset == nil {
+		if learned {
 			r.relearn(min(r.service, r.service+r.excess), c.verified)
 		}
 		c.remove(now, r)

@@ -167,7 +167,9 @@ func (r *route) age(now seconds) {
 func (r *route) learn(elapsed, took seconds) {
 	if r.samples = min(r.samples+1, memory); r.samples > 1 {
 		r.gap += (elapsed - r.gap) / float64(min(r.samples-1, 32))
-		r.usualGap += (elapsed - r.usualGap) / float64(r.samples-1)
+		if took <= r.slow() || r.samples < memory {
+			r.usualGap += (elapsed - r.usualGap) / float64(r.samples-1)
+		}
 	}
 	if r.queued {
 		return
