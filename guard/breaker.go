@@ -37,7 +37,9 @@ func (p phase) next(s State) phase { return (p>>2+1)<<2 | phase(s) }
 type breaker struct {
 	guard *Guard
 	host  string
+	_     cacheLine
 	usual usual.Time
+	_     cacheLine
 	// silence is how long callers have been giving up with no answer in between.
 	silence spell
 
@@ -111,9 +113,18 @@ func (b *breaker) record(admitted phase, now time.Duration, health fault.Health,
 		b.recordProbe(admitted, now, health, slow, true)
 	case health == fault.Uncounted || admitted != b.phase():
 	case health == fault.Healthy && !slow:
-		b.outcomes.addGood(now, b.policy().Window)
+		b.outcomes.addGood(now, b.policy().Window, draw())
 	default:
 		b.judge(admitted, now, tally{calls: 1, bad: count(health == fault.Failing), slow: count(slow)})
+	}
+}
+
+// recordGood is record for a success whose draw has been made.
+func (b *breaker) recordGood(admitted phase, now time.Duration, drawn bool) {
+	if admitted.state() == BreakerClosed && admitted == b.phase() {
+		b.outcomes.addGood(now, b.policy().Window, drawn)
+	} else {
+		b.record(admitted, now, fault.Healthy, false)
 	}
 }
 

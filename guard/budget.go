@@ -10,8 +10,10 @@ const budgetSpan = 10 * time.Second
 // budget allows retries in proportion to recent calls.
 type budget struct{ window }
 
-// deposit returns about how many calls there have been in this second.
-func (b *budget) deposit(now time.Duration) int32 { return b.addGood(now, budgetSpan) }
+// deposit reports whether the call is in the sample, as all are but at high rates.
+func (b *budget) deposit(now time.Duration, drawn bool) bool {
+	return b.addGood(now, budgetSpan, drawn)
+}
 
 // withdraw takes one retry, if one is left.
 func (b *budget) withdraw(now time.Duration, policy Budget) bool {

@@ -34,7 +34,18 @@ func (b *bulkhead) take() bool {
 }
 
 // tryAcquire does not pass those who wait.
-func (b *bulkhead) tryAcquire() bool { return b.waiting.Load() == 0 && b.take() }
+func (b *bulkhead) tryAcquire() bool {
+	if b.waiting.Load() > 0 {
+		return false
+	}
+	// Adding first moves the counter between cores once, where a look first would
+	// move it twice.
+	if b.inUse.Add(1) <= b.size.Load() {
+		return true
+	}
+	b.release()
+	return false
+}
 
 func (b *bulkhead) acquire(ctx context.Context, patience time.Duration) bool {
 	b.mu.Lock()

@@ -154,7 +154,8 @@ type Stats struct {
 	Fallbacks int64
 }
 
-// HostStats is one breaker, and the attempts in its window.
+// HostStats is one breaker, and the attempts in its window. Past 10,000 a
+// second, Calls is an estimate.
 type HostStats struct {
 	State                 State
 	Calls, Failures, Slow int

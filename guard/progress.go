@@ -35,12 +35,10 @@ type call struct {
 	settled      bool
 	// untimed says that nothing needs to know how long a success took.
 	untimed bool
+	drawn   bool // for the sample that stands for all calls at high rates
 
 	failed *failures // nil until an attempt fails
 }
-
-// timedEachSecond is plenty to learn a usual time from. Past it, a sample will do.
-const timedEachSecond = 2000
 
 // failures is what a call needs only when something goes wrong.
 type failures struct {
@@ -79,8 +77,9 @@ func (c *call) admit() error {
 		return stop
 	}
 	if c.attempts == 0 {
-		n := g.budget.deposit(c.attemptStart)
-		c.untimed = n > timedEachSecond && n%16 != 0 && c.policy.Breaker.SlowAfter == 0 && g.observer == nil && c.breaker.throttle.Load() == nil
+		c.drawn = draw()
+		sampled := g.budget.deposit(c.attemptStart, c.drawn) // plenty to learn a usual time from
+		c.untimed = !sampled && c.policy.Breaker.SlowAfter == 0 && g.observer == nil && c.breaker.throttle.Load() == nil
 	}
 	c.attempts++
 	c.settled = false
@@ -136,7 +135,11 @@ func (c *call) settle(err error, t timing) {
 	}
 	slow := c.policy.Breaker.SlowAfter > 0 && t.waited >= c.policy.Breaker.SlowAfter
 	c.settled = true
-	c.breaker.record(c.phase, t.end, health, slow)
+	if health == fault.Healthy && !slow {
+		c.breaker.recordGood(c.phase, t.end, c.drawn)
+	} else {
+		c.breaker.record(c.phase, t.end, health, slow)
+	}
 	if c.guard.observer != nil {
 		c.observeAttempt(t.end-c.attemptStart, err != nil)
 	}
@@ -145,7 +148,7 @@ func (c *call) settle(err error, t timing) {
 // settleUntimed is settle for a success, without reading the clock.
 func (c *call) settleUntimed() {
 	c.settled = true
-	c.breaker.record(c.phase, c.attemptStart, fault.Healthy, false)
+	c.breaker.recordGood(c.phase, c.attemptStart, c.drawn)
 }
 
 // release frees the attempt's slot. An attempt that was not settled panicked,

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,14 +39,32 @@ type window struct {
 	buckets [keptBuckets]tally
 }
 
-// addGood returns about how many good calls the newest bucket has.
-func (w *window) addGood(now, span time.Duration) int32 {
+// Past exactCount in one bucket, one good call in sampleOf is counted for all of
+// them. That is as good for a ratio, and cores no longer fight over the counter.
+const (
+	exactCount = 10_000
+	sampleOf   = 16
+)
+
+func draw() bool { return rand.Uint32()%sampleOf == 0 }
+
+// addGood reports whether this call was one that it counted. drawn says whether
+// it is in the sample.
+func (w *window) addGood(now, span time.Duration, drawn bool) bool {
 	if int64(now) >= w.bucketEnd.Load() {
 		w.mu.Lock()
 		w.slide(now, span)
 		w.mu.Unlock()
 	}
-	return w.good.Add(1)
+	switch {
+	case w.good.Load() < exactCount:
+		w.good.Add(1)
+	case drawn:
+		w.good.Add(sampleOf)
+	default:
+		return false
+	}
+	return true
 }
 
 // slide brings the window up to now, and returns its newest bucket. The caller
