@@ -20,6 +20,7 @@ type Attempt struct {
 	policy    *Policy
 	breaker   *breaker
 	phase     phase
+	slot      slot
 	start     time.Duration
 	limit     time.Duration
 	stream    bool
@@ -49,7 +50,7 @@ const notWaiting = -1
 
 func (c *call) newAttempt() *Attempt {
 	a := &Attempt{
-		caller: c.ctx, guard: c.guard, policy: c.policy, breaker: c.breaker, phase: c.phase,
+		caller: c.ctx, guard: c.guard, policy: c.policy, breaker: c.breaker, phase: c.phase, slot: c.slot,
 		start: c.attemptStart, limit: c.attemptLimit(), stream: c.stream, call: c,
 	}
 	a.lastProgress.Store(int64(a.start))
@@ -206,6 +207,6 @@ func (a *Attempt) close() bool {
 	if a.call.cancel != nil {
 		a.call.cancel(nil)
 	}
-	a.guard.bulkhead.release()
+	a.guard.bulkhead.release(a.slot)
 	return true
 }

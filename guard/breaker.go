@@ -165,7 +165,7 @@ func (b *breaker) judge(admitted phase, now time.Duration, attempt tally) {
 	}
 	// In a burst, a few quick failures come back before the many successes, so
 	// the attempts in flight get the time to finish.
-	others := max(0, b.guard.bulkhead.inUse.Load()-1)
+	others := max(0, b.guard.bulkhead.inUse()-1)
 	if !p.exceeded(recent, others) && b.doubt.lasted(now) < min(cmp.Or(2*b.usual.Mean(), time.Second), p.Window) {
 		return
 	}

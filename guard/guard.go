@@ -166,7 +166,7 @@ func (g *Guard) Stats() Stats {
 	p, now := g.policy.Load(), g.now()
 	stats := Stats{
 		Hosts:    map[string]HostStats{},
-		InFlight: int(g.bulkhead.inUse.Load()), Waiting: int(g.bulkhead.waiting.Load()),
+		InFlight: int(g.bulkhead.inUse()), Waiting: int(g.bulkhead.waiting.Load()),
 		Fallbacks:   g.fallbacks.Load(),
 		RetriesLeft: p.Budget.left(g.budget.peek(now, budgetSpan, 0)),
 	}

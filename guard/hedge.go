@@ -121,7 +121,7 @@ func (c *call) admitHedge() bool {
 	g, now := c.guard, c.guard.now()
 	c.phase = c.breaker.phase()
 	if c.attempts == c.policy.MaxAttempts || c.callerLeft() || c.timeLeft(now) <= c.breaker.usual.Mean() ||
-		c.phase.state() != BreakerClosed || g.tripped.Load() != nil || c.breaker.throttle.Load() != nil || !g.bulkhead.tryAcquire() {
+		c.phase.state() != BreakerClosed || g.tripped.Load() != nil || c.breaker.throttle.Load() != nil || !c.takeSlot() {
 		return false
 	}
 	if g.budget.withdraw(now, c.policy.Budget) {
@@ -132,7 +132,7 @@ func (c *call) admitHedge() bool {
 		}
 		g.budget.refund()
 	}
-	g.bulkhead.release()
+	g.bulkhead.release(c.slot)
 	return false
 }
 

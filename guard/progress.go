@@ -32,6 +32,7 @@ type call struct {
 	// The attempt in flight.
 	attemptStart time.Duration
 	phase        phase
+	slot         slot
 	settled      bool
 	// untimed says that nothing needs to know how long a success took.
 	untimed bool
@@ -96,22 +97,28 @@ func (c *call) takeTurn() error {
 			return stop
 		}
 	}
-	if g.bulkhead.tryAcquire() {
+	if c.takeSlot() {
 		return nil
 	}
 	return c.queue()
 }
 
+func (c *call) takeSlot() (ok bool) {
+	c.slot, ok = c.guard.bulkhead.tryAcquire()
+	return ok
+}
+
 func (c *call) queue() error {
 	g := c.guard
-	acquired := g.bulkhead.acquire(c.ctx, min(c.policy.Bulkhead.MaxWait, c.deadline-c.attemptStart))
+	var acquired bool
+	c.slot, acquired = g.bulkhead.acquire(c.ctx, min(c.policy.Bulkhead.MaxWait, c.deadline-c.attemptStart))
 	c.attemptStart = g.now()
 	left := c.callerLeft()
 	if acquired {
 		if !left && c.attemptStart < c.deadline {
 			return nil
 		}
-		g.bulkhead.release()
+		g.bulkhead.release(c.slot)
 	}
 	if left {
 		return c.abandon()
@@ -154,7 +161,7 @@ func (c *call) settleUntimed() {
 // release frees the attempt's slot. An attempt that was not settled panicked,
 // which says nothing about the dependency.
 func (c *call) release() {
-	c.guard.bulkhead.release()
+	c.guard.bulkhead.release(c.slot)
 	if !c.settled {
 		c.breaker.withdraw(c.phase)
 	}

@@ -98,6 +98,9 @@ const worthYielding seconds = 200e-6
 // Admit decides on a request, by its route and the deadline and criticality in
 // ctx. It never waits for a place. A refusal is transient, and not applied.
 func (l *Limiter) Admit(ctx context.Context, route string) (Ticket, error) {
+	if l.skips(route) {
+		return Ticket{}, nil
+	}
 	now := l.now()
 	req := request{ctx: ctx, criticality: CriticalityOf(ctx), timeLeft: math.Inf(1)}
 	if deadline, ok := ctx.Deadline(); ok {
@@ -122,6 +125,22 @@ func (l *Limiter) Admit(ctx context.Context, route string) (Ticket, error) {
 		runtime.Gosched()
 	}
 	return ticket, nil
+}
+
+// trifling is the usual time below which following a request costs a share of it.
+const trifling seconds = 20e-6
+
+// skips reports whether a request can go unwatched. Of a trifling route one in
+// sixteen is watched, and all of them as soon as one of those is still in flight.
+func (l *Limiter) skips(name string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	r := l.routes[name]
+	if r == nil || r.mean >= trifling || r.samples < memory || r.inFlight > 0 || l.jam != nil || l.limiting || l.policy.MaxConcurrent > 0 {
+		return false
+	}
+	r.skipped++
+	return r.skipped%16 != 0
 }
 
 func (l *Limiter) announce(ctx context.Context, limiting bool, route string) {
@@ -217,6 +236,7 @@ func (l *Limiter) routeNamed(name string) *route {
 
 // Stats is a limiter at one moment.
 type Stats struct {
+	// InFlight may miss requests to a route that usually takes microseconds.
 	InFlight int
 	// Limit is the adaptive limit on the routes that have a queue, or 0 if none has.
 	Limit int

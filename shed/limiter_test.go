@@ -297,3 +297,19 @@ func TestBurstsWithRoomToSpareDoNotKeepTheLimitOn(t *testing.T) {
 		})
 	}
 }
+
+func TestATriflingRouteIsWatchedAgainOnceItIsSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := must(shed.New(shed.Config{Logger: new(testkit.Log).Logger()}))
+		for range 1000 {
+			ticket := must(l.Admit(t.Context(), "route"))
+			ticket.Done(fault.Success)
+			time.Sleep(10 * ms)
+		}
+		most := 0
+		load(l, 2*ms, 20*time.Second, func() { most = l.Stats().InFlight })
+		if stats := l.Stats(); stats.Refused < 5000 || most > 30 {
+			t.Errorf("ended with %d in flight, and %+v", most, stats)
+		}
+	})
+}

@@ -25,6 +25,7 @@ const (
 type route struct {
 	inFlight  int
 	admitted  uint64
+	skipped   uint8
 	firstSeen seconds
 
 	samples      int
