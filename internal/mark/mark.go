@@ -65,6 +65,6 @@ func Of(err error) *Mark {
 	return nil
 }
 
-// Foreign, if an adapter has set it at start-up, returns an error that the
-// classifier knows in place of one from the adapter's library, or else nil.
+// Foreign returns an error that the classifier knows in place of one from an
+// adapter's library, or else nil. An adapter may set it at start-up.
 var Foreign func(error) error
