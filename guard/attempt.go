@@ -49,7 +49,11 @@ type Attempt struct {
 const notWaiting = -1
 
 func (c *call) newAttempt() *Attempt {
-	a := &Attempt{
+	a := c.spare
+	if c.spare = nil; a == nil {
+		a = new(Attempt)
+	}
+	*a = Attempt{
 		caller: c.ctx, guard: c.guard, policy: c.policy, breaker: c.breaker, phase: c.phase, slot: c.slot,
 		start: c.attemptStart, limit: c.attemptLimit(), stream: c.stream, call: c,
 	}

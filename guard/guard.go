@@ -87,6 +87,9 @@ func (g *Guard) Policy() Policy {
 	return p
 }
 
+// Hedges reports whether the policy has a [Hedge], without the cost of a copy.
+func (g *Guard) Hedges() bool { return g.policy.Load().Hedge.Enabled }
+
 // SetPolicy changes the policy for the calls that start from now on, and for
 // the breakers, the rate limit and the bulkhead at once. States, counts and slots
 // in use are kept. A policy with problems changes nothing.

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // hosts holds a breaker for each host, up to a limit.
 type hosts struct {
 	byName sync.Map
+	// newest spares the usual guard, which has one host, the look-up.
+	newest atomic.Pointer[breaker]
 
 	mu    sync.Mutex // for adding and evicting
 	count int
@@ -19,6 +22,9 @@ func (g *Guard) breakerOf(host string) *breaker {
 		return &g.unnamed
 	}
 	h := &g.hosts
+	if b := h.newest.Load(); b != nil && b.host == host {
+		return b
+	}
 	if found, ok := h.byName.Load(host); ok {
 		return found.(*breaker)
 	}
@@ -33,6 +39,7 @@ func (g *Guard) breakerOf(host string) *breaker {
 	}
 	b := &breaker{guard: g, host: host}
 	h.byName.Store(host, b)
+	h.newest.Store(b)
 	h.count++
 	return b
 }

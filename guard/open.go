@@ -9,8 +9,15 @@ import "context"
 //
 // Open returns the last value that fn did, beside any error.
 func Open[T any](ctx context.Context, g *Guard, x Exchange, fn func(*Attempt) (T, error)) (T, error) {
-	c := new(call)
-	c.begin(ctx, g, &x, true)
+	// One allocation serves the call and its first attempt.
+	both := new(struct {
+		call
+		first Attempt
+	})
+	c := &both.call
+	if c.begin(ctx, g, &x, true); !c.hedged {
+		c.spare = &both.first
+	}
 	return drive(c, func(c *call) outcome[T] { return openAttempt(c, fn) })
 }
 

@@ -38,6 +38,8 @@ type call struct {
 	untimed bool
 	drawn   bool // for the sample that stands for all calls at high rates
 
+	spare *Attempt // unused memory for the next one
+
 	failed *failures // nil until an attempt fails
 }
 

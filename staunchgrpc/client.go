@@ -78,7 +78,7 @@ func declaredLevel(method string) descriptorpb.MethodOptions_IdempotencyLevel {
 
 func (c *client) unary(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	ctx, exchange := c.begin(ctx, conn, method)
-	exchange.Safe = exchange.Safe && c.guard.Policy().Hedge.Enabled && canRace(request, reply, options)
+	exchange.Safe = exchange.Safe && c.guard.Hedges() && canRace(request, reply, options)
 	// An attempt that may race has a reply of its own, made from a blank that nobody writes.
 	var blank protoreflect.Message
 	if exchange.Safe {

@@ -62,7 +62,7 @@ func (o *outbound) deliver(attempt *guard.Attempt) (*http.Response, error) {
 	for turnedAway := 0; ; turnedAway++ {
 		wire := newWire(attempt, o.base, o.original)
 		req := o.original.WithContext(httptrace.WithClientTrace(attempt, &wire.trace))
-		req.Header = outboundHeader(attempt, o.original.Header)
+		req.Header = outboundHeader(attempt, o.original.Header, &wire.timeout)
 		// With no way to rewind, net/http cannot resend a body behind our back.
 		req.GetBody = nil
 		if o.body != nil {
@@ -88,13 +88,14 @@ func (o *outbound) deliver(attempt *guard.Attempt) (*http.Response, error) {
 }
 
 // outboundHeader adds the time left, the criticality and the ids.
-func outboundHeader(ctx context.Context, original http.Header) http.Header {
+func outboundHeader(ctx context.Context, original http.Header, timeout *[1]string) http.Header {
 	h := make(http.Header, len(original)+4)
 	maps.Copy(h, original)
 	if deadline, ok := ctx.Deadline(); ok {
 		left := time.Until(deadline)
 		if given, ok := parseCount(first(h, headerTimeout), time.Millisecond); !ok || left < given {
-			h[headerTimeout] = []string{formatCount(left, time.Millisecond)}
+			timeout[0] = formatCount(left, time.Millisecond)
+			h[headerTimeout] = timeout[:]
 		}
 	}
 	request := scope.From(ctx)

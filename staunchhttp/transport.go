@@ -78,7 +78,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		out.body = newReplay(req, t.guard.Policy().MaxReplayBytes, exchange.Stream)
 		exchange.Rewind = out.body.rewind
 		defer out.body.finish()
-	} else if safe(req.Method) && t.guard.Policy().Hedge.Enabled {
+	} else if safe(req.Method) && t.guard.Hedges() {
 		// A loser may still read the request when its caller is free to reuse it.
 		exchange.Safe, out.original = true, req.Clone(req.Context())
 	}

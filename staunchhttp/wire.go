@@ -18,6 +18,7 @@ type wire struct {
 	trace      httptrace.ClientTrace
 	attempt    *guard.Attempt
 	idempotent bool
+	timeout    [1]string // memory for that header
 
 	mu sync.Mutex
 	wireState
