@@ -37,8 +37,8 @@ var rows = []row{guardedCall, guardedCallWithoutTimeouts, rejection, errorPath, 
 func main() {
 	testing.Init()
 	only := flag.String("only", "", "run only the rows whose name holds this")
-	rounds := flag.Int("rounds", 7, "rounds to take the median of")
-	each := flag.Duration("time", 300*time.Millisecond, "time for each contender in each round")
+	rounds := flag.Int("rounds", 15, "rounds to take the median of")
+	each := flag.Duration("time", 150*time.Millisecond, "time for each contender in each round")
 	flag.Parse()
 	check(flag.Set("test.benchtime", each.String()))
 
