@@ -272,8 +272,9 @@ func TestBurstsWithRoomToSpareDoNotKeepTheLimitOn(t *testing.T) {
 			var requests sync.WaitGroup
 			send := func(n int, gap time.Duration) {
 				for range n {
-					requests.Go(func() { _ = serve(t.Context(), l, workers, 20*ms) })
-					time.Sleep(gap)
+					// No two events share an instant, whose order would be left to chance.
+					requests.Go(func() { _ = serve(t.Context(), l, workers, 20*ms+137) })
+					time.Sleep(gap + 1009)
 				}
 			}
 			bursts := func(n int) {
